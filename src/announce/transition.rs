@@ -1,9 +1,6 @@
 //! Which changes in a diagnosis are worth telling.
 
-use crate::{
-    api::{self, PodFailureDiagnosis},
-    record::OLD_NEWS,
-};
+use crate::{api::PodFailureDiagnosis, record::is_news};
 
 /// A change in a diagnosis that is worth telling.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
@@ -26,9 +23,4 @@ impl Transition {
             None => Some(Self::Opened),
         }
     }
-}
-
-/// Whether the current episode holds a failure that was recent when it was recorded.
-pub fn is_news(diagnosis: &PodFailureDiagnosis) -> bool {
-    api::unstamp(diagnosis.status.opened_at) - api::unstamp(diagnosis.status.last_seen) < OLD_NEWS
 }

@@ -43,8 +43,9 @@ impl Pipeline {
     /// Merges the findings into diagnoses, as if every write had landed at once.
     pub fn settle(&mut self, now: Time) {
         for settled in self.recorder.settle(&self.cluster, now) {
-            let Some(after) = self.recorder.diagnosis(settled.key).cloned() else { continue };
-            self.on_written(&Written { before: settled.before, after: after.into(), counted: Vec::new() });
+            let Some(after) = self.recorder.diagnosis(settled.key) else { continue };
+            let before = settled.before.map(|before| before.unpack().into());
+            self.on_written(&Written { before, after: after.unpack().into(), counted: Vec::new() });
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{OLD_NEWS, Recorder, entry::Entry};
 use crate::{
-    api::{self, Severity},
+    api::Severity,
     cluster::Cluster,
     model::{DiagnosisKey, Name, Pod, Time},
 };
@@ -120,7 +120,7 @@ impl Recorder {
             let gives_way = worth <= Worth::Routine
                 || entry.namespace == *namespace && worth < new
                 || Some(&entry.namespace) == fullest.as_ref() && worth < Worth::Root;
-            gives_way.then_some((worth, stored.status.last_seen, key))
+            gives_way.then_some((worth, stored.last_seen, key))
         });
         candidates.min().map(|(worth, _, key)| (key, worth))
     }
@@ -161,16 +161,16 @@ impl Recorder {
 }
 
 fn worth_of_a_stored_one(entry: &Entry, now: Time) -> Option<Worth> {
-    let status = &entry.stored.as_ref()?.status;
+    let stored = entry.stored.as_ref()?;
     Some(if !entry.is_active() {
         Worth::Resolved
-    } else if status.severity == Severity::Info {
+    } else if stored.severity == Severity::Info {
         Worth::Routine
     } else if entry.is_a_task {
-        if now - api::unstamp(status.last_seen) < OLD_NEWS { Worth::Task } else { Worth::OldTask }
-    } else if status.victims > 0 {
+        if now - stored.last_seen < OLD_NEWS { Worth::Task } else { Worth::OldTask }
+    } else if stored.victims > 0 {
         Worth::Root
-    } else if status.dependency.is_some() {
+    } else if stored.dependency.is_some() {
         Worth::Victim
     } else {
         Worth::Failure

@@ -1,7 +1,7 @@
 //! Works out what a diagnosis should be now, from what is stored, the pending findings and the cluster.
 
 use super::{
-    OLD_NEWS, Recorder, Settings,
+    OLD_NEWS, Recorder, Settings, Stored,
     entries::Entries,
     entry::Entry,
     health,
@@ -11,9 +11,9 @@ use super::{
     surroundings, twins,
 };
 use crate::{
-    api::{self, CausedBy, PodFailureDiagnosis, Status},
+    api::{self, PodFailureDiagnosis, Status},
     cluster::Cluster,
-    diagnose::context::{self, Ownership, PodMarks},
+    diagnose::context::{self, Origin, Ownership, PodMarks},
     model::{DiagnosisKey, Seconds, Service, Time},
 };
 
@@ -21,8 +21,6 @@ use crate::{
 const FAILING_FOR: Seconds = 5;
 /// How long a victim may take to notice that its dependency is back.
 const CATCH_UP: Seconds = 90;
-/// How many `causedBy` links are followed, since they may form a ring.
-const MAX_LINKS: usize = 32;
 
 /// What a diagnosis is reconciled against.
 pub(super) struct Context<'a> {
@@ -67,7 +65,7 @@ impl Recorder {
 }
 
 impl Entry {
-    /// `stored` is the unpacked version. `None` if nothing is stored or pending.
+    /// `None` if nothing is stored or pending.
     pub fn desired(&mut self, stored: Option<PodFailureDiagnosis>, context: &Context) -> Option<Desired> {
         let &Context { cluster, now, .. } = context;
         let mut diagnosis = self.stored_or_new(stored, context)?;
@@ -94,7 +92,7 @@ impl Entry {
         let activity = Activity { has_new_failures: !counted.is_empty(), is_failing };
 
         self.add_change(&mut diagnosis.status);
-        let ownership = Ownership::of(&diagnosis, self.last_pod.as_ref(), cluster);
+        let ownership = Ownership::of(&Origin::of(&diagnosis), self.last_pod.as_ref(), cluster);
         surroundings::add_owners(&mut diagnosis.status, &ownership);
         if let Some(why) = ownership.policy().mute(&diagnosis.cause()).filter(|_| counted.is_empty()) {
             resolution::set_resolved(&mut diagnosis, &Resolution::Muted { why }, now);
@@ -118,10 +116,10 @@ impl Entry {
     }
 
     /// When the quiet could resolve an active diagnosis, and when it could stop being a victim.
-    pub fn deadlines(&self, stored: &PodFailureDiagnosis, context: &Context) -> [Option<Time>; 2] {
-        let last_failure = api::unstamp(stored.status.last_seen).min(context.now).max(self.last_failing);
+    pub fn deadlines(&self, stored: &Stored, context: &Context) -> [Option<Time>; 2] {
+        let last_failure = stored.last_seen.min(context.now).max(self.last_failing);
         let quiet = (last_failure + context.settings.resolve_after).max(self.last_failing + FAILING_FOR + 1);
-        let caught_up = self.cause_unconfirmed_since.filter(|_| stored.status.caused_by.is_some());
+        let caught_up = self.cause_unconfirmed_since.filter(|_| stored.caused_by.is_some());
         [(!self.was_down).then_some(quiet), caught_up.map(|since| since + CATCH_UP + 1)]
     }
 
@@ -212,29 +210,11 @@ fn stays_a_victim(
 ) -> bool {
     let Some(link) = &diagnosis.status.caused_by else { return false };
     // The root of a ring must let go of its link at once.
-    if context.leads_to(link, diagnosis.key()) {
+    if context.leads_to(link.key(), diagnosis.key()) {
         return false;
     }
     // A victim that has recovered stays one, or it would raise an alert of its own when its cause is resolved.
     let has_recovered = !activity.is_current();
     let awaits_its_restart = !activity.has_new_failures && !diagnosis.cause().is_ongoing();
     has_recovered || awaits_its_restart || unconfirmed_for <= CATCH_UP
-}
-
-impl Context<'_> {
-    /// The diagnosis of the dependency that makes this one fail, if there is one.
-    pub fn find_cause(&self, diagnosis: &PodFailureDiagnosis) -> Option<CausedBy> {
-        context::caused_by(
-            diagnosis,
-            self.cluster,
-            |service| self.others.behind(service),
-            |key| self.others.stored(key),
-        )
-    }
-
-    /// Whether the chain of causes that starts with this link comes to that diagnosis.
-    fn leads_to(&self, link: &CausedBy, diagnosis: DiagnosisKey) -> bool {
-        let cause_of = |key: &DiagnosisKey| Some(self.others.stored(*key)?.status.caused_by.as_ref()?.key());
-        std::iter::successors(Some(link.key()), cause_of).take(MAX_LINKS).any(|key| key == diagnosis)
-    }
 }

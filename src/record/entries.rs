@@ -1,10 +1,12 @@
 //! All entries, by diagnosis, by container, and by how they bear on each other.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use super::entry::Entry;
+use super::{Stored, entry::Entry};
 use crate::{
-    api::{CausedBy, PodFailureDiagnosis},
     cause::Cause,
     model::{ContainerKey, DiagnosisKey, Name, ObjectKey, second_of_pairs},
 };
@@ -32,15 +34,11 @@ pub(super) struct Links {
 
 impl Links {
     fn of(entry: &Entry) -> Self {
-        let Some(stored) = entry.stored.as_ref().filter(|stored| stored.is_active()) else { return Self::default() };
-        let services = stored.status.impact.iter().map(|impact| &impact.service);
+        let Some(stored) = entry.stored.as_ref().filter(|stored| stored.is_active) else { return Self::default() };
         Self {
-            impact: services
-                .map(|service| ObjectKey::of(&entry.namespace, "Service", service))
-                .chain(entry.services_without_slices.clone())
-                .collect(),
+            impact: [&*stored.services, &*entry.services_without_slices].concat(),
             dependency: entry.dependency,
-            root: stored.status.caused_by.as_ref().map(CausedBy::key),
+            root: stored.caused_by,
         }
     }
 }
@@ -79,7 +77,7 @@ impl Entries {
     }
 
     /// The active diagnoses of the pods behind this Service.
-    pub fn behind(&self, service: ObjectKey) -> impl Iterator<Item = &PodFailureDiagnosis> {
+    pub fn behind(&self, service: ObjectKey) -> impl Iterator<Item = &Arc<Stored>> {
         second_of_pairs(service, &self.by_impact).filter_map(|key| self.stored(key))
     }
 
@@ -93,12 +91,12 @@ impl Entries {
         second_of_pairs(root, &self.by_root)
     }
 
-    pub fn stored(&self, key: DiagnosisKey) -> Option<&PodFailureDiagnosis> {
-        self.get(key)?.stored.as_deref()
+    pub fn stored(&self, key: DiagnosisKey) -> Option<&Arc<Stored>> {
+        self.get(key)?.stored.as_ref()
     }
 
-    pub fn all_stored(&self) -> impl Iterator<Item = &PodFailureDiagnosis> {
-        self.by_key.values().filter_map(|entry| entry.stored.as_deref())
+    pub fn all_stored(&self) -> impl Iterator<Item = &Arc<Stored>> {
+        self.by_key.values().filter_map(|entry| entry.stored.as_ref())
     }
 
     /// Lets `work` change one entry while it reads the others.

@@ -1,10 +1,11 @@
 //! What the recorder holds for one diagnosis: what is stored, and what waits to be written.
 
+use std::{cmp::Ordering, sync::Arc};
+
 use super::{
-    Finding,
+    Finding, Stored,
     entries::Links,
     ledger::{FailureId, Ledger},
-    packed::PackedParts,
     write_state::{Unanswered, WriteState},
 };
 use crate::{
@@ -14,15 +15,17 @@ use crate::{
     model::{ContainerKey, Name, ObjectKey, Time, Uid},
 };
 
+/// Stands for a stored log. Only the API server holds those, and a patch names only what differs.
+const LOG_LEFT_OUT: &str = "…";
+
 pub(super) struct Entry {
     pub namespace: Name,
     pub name: String,
     pub container: ContainerKey,
     pub cause: Cause,
 
-    /// The newest version known to be on the API server, without what is in `packed`.
-    pub stored: Option<Box<PodFailureDiagnosis>>,
-    packed: Option<PackedParts>,
+    /// The newest version known to be on the API server.
+    pub stored: Option<Arc<Stored>>,
     /// The ledger of `stored`, parsed.
     pub ledger: Ledger,
     /// The findings that wait for a write, in the order in which they came.
@@ -71,7 +74,6 @@ impl Entry {
             container,
             cause,
             stored: None,
-            packed: None,
             ledger: Ledger::default(),
             pending: Vec::new(),
             notified: Vec::new(),
@@ -95,39 +97,38 @@ impl Entry {
         }
     }
 
-    /// Takes a version whole, for a command that shows it.
-    pub fn store(&mut self, diagnosis: Box<PodFailureDiagnosis>) {
-        self.store_unless_older(diagnosis, None);
-    }
-
-    /// Takes a version from the watch or from an answer.
-    pub fn store_packed(&mut self, mut diagnosis: Box<PodFailureDiagnosis>) {
-        diagnosis.metadata.managed_fields = None;
-        let packed = PackedParts::take_from(&mut diagnosis);
-        // A copy has no spare capacity.
-        self.store_unless_older(diagnosis.clone(), Some(packed));
-    }
-
-    fn store_unless_older(&mut self, mut diagnosis: Box<PodFailureDiagnosis>, packed: Option<PackedParts>) {
-        if self.stored.as_deref().is_some_and(|held| is_later_version(held, &diagnosis)) {
+    /// Takes a version, unless a later one is held.
+    pub fn store(&mut self, mut diagnosis: PodFailureDiagnosis) {
+        if self.compare_with_stored(&diagnosis) == Some(Ordering::Less) {
             return;
         }
         diagnosis.metadata.managed_fields = None;
         self.ledger = Ledger::of(&diagnosis.status);
         self.workload = Some(diagnosis.workload_key());
-        (self.stored, self.packed) = (Some(diagnosis), packed);
+        self.stored = Some(Stored::new(&diagnosis).into());
     }
 
-    /// The stored version with all but its log.
+    /// Only a command that shows a diagnosis has a use for its log.
+    pub fn store_without_log(&mut self, mut diagnosis: PodFailureDiagnosis) {
+        if !diagnosis.status.log_tail.is_empty() {
+            diagnosis.status.log_tail = LOG_LEFT_OUT.into();
+        }
+        self.store(diagnosis);
+    }
+
+    /// Whether this version was written before or after the stored one. `None` unless both are of one object.
+    pub fn compare_with_stored(&self, version: &PodFailureDiagnosis) -> Option<Ordering> {
+        let stored = self.stored.as_ref().filter(|stored| stored.uid.as_deref() == version.metadata.uid.as_deref())?;
+        Some(version.metadata.generation.cmp(&stored.generation))
+    }
+
     pub fn unpacked(&self) -> Option<PodFailureDiagnosis> {
-        let mut diagnosis = self.stored.as_deref()?.clone();
-        self.packed.iter().for_each(|packed| packed.put_back(&mut diagnosis));
-        Some(diagnosis)
+        self.stored.as_deref().map(Stored::unpack)
     }
 
     /// For when the diagnosis is gone from the server. The pending findings stay, and will create it anew.
     pub fn clear_stored(&mut self) {
-        (self.stored, self.packed) = (None, None);
+        self.stored = None;
         self.ledger = Ledger::default();
         self.notified.clear();
         self.is_evicted = false;
@@ -139,7 +140,7 @@ impl Entry {
     }
 
     pub fn is_active(&self) -> bool {
-        self.stored.as_ref().is_some_and(|stored| stored.is_active())
+        self.stored.as_ref().is_some_and(|stored| stored.is_active)
     }
 
     /// Whether it is active, or about to be.
@@ -169,9 +170,4 @@ impl Entry {
     fn pending_failures(&self, object: Uid) -> impl Iterator<Item = FailureId> {
         self.pending_of(object).map(|finding| finding.counted_as().1)
     }
-}
-
-/// Whether both are versions of one object, and the first was written after the second.
-pub(super) fn is_later_version(this: &PodFailureDiagnosis, other: &PodFailureDiagnosis) -> bool {
-    this.metadata.uid == other.metadata.uid && this.metadata.generation > other.metadata.generation
 }

@@ -37,8 +37,9 @@ impl Recorder {
         let newest = |entry: &Entry| match entry.pending.last() {
             Some(finding) => finding.as_previous(),
             None => {
-                let stored = entry.stored.as_ref().filter(|stored| stored.is_active() && !stored.is_provisional())?;
-                previous_from_stored(stored, stored.status.latest.as_ref()?)
+                let stored =
+                    entry.stored.as_ref().filter(|stored| stored.is_active && !stored.is_provisional)?.unpack();
+                previous_from_stored(&stored, stored.status.latest.as_ref()?)
             }
         };
         self.entries.of_container(workload.container_key(Some(container))).filter_map(newest).collect()
@@ -47,14 +48,14 @@ impl Recorder {
     /// The end of the log in the diagnosis that has counted the pod's last run.
     pub fn stored_log(&self, workload: &Workload, pod: &Pod, container: &str) -> Option<String> {
         let (_, entry) = self.last_counted_run(workload.container_key(Some(container)), pod.id)?;
-        Some(entry.unpacked()?.status.log_tail.clone()).filter(|log| !log.is_empty())
+        Some(entry.unpacked()?.status.log_tail).filter(|log| !log.is_empty())
     }
 
     /// Whether a stored diagnosis tells of this very failure, without what Prometheus may show of it.
     /// One that is surer than the finding rests on evidence that has since gone, and must stay as it is.
     pub fn lacks_usage_for(&self, finding: &Finding) -> bool {
         self.entries.stored(self.key_of(finding)).is_some_and(|stored| {
-            let status = &stored.status;
+            let status = &stored.unpack().status;
             status.memory.is_none()
                 && status.confidence <= finding.verdict.confidence
                 && merge::is_about_the_latest(status, finding)

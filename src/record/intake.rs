@@ -1,11 +1,11 @@
 //! Takes in findings, and what else the pipeline learns, to wait for the next write.
 
-use super::{Finding, Recorder, entry::Entry, merge};
+use super::{Finding, Recorder, entry::Entry};
 use crate::{
     api::{Change, DETAIL_BYTES},
     cluster::Cluster,
     diagnose::{classify::Scope, context},
-    model::{DiagnosisKey, Name, Time},
+    model::{DiagnosisKey, Name, Time, Uid},
     text,
 };
 
@@ -59,7 +59,7 @@ impl Recorder {
         let (Some(endpoint), Some(pod)) = (&finding.dependency, &finding.pod) else { return false };
         let Some(service) = context::service_at(&endpoint.host, endpoint.port, pod, cluster) else { return false };
         let mut roots = self.entries.behind(service.key());
-        roots.any(|root| self.entries.victims_of(root.key()).nth(MANY_VICTIMS - 1).is_some())
+        roots.any(|root| self.entries.victims_of(root.key).nth(MANY_VICTIMS - 1).is_some())
     }
 
     /// Whether an episode's finding would be counted, or would bring the newest failure's description up to date.
@@ -70,8 +70,8 @@ impl Recorder {
             return true;
         }
         let Some(stored) = &entry.stored else { return false };
-        finding.verdict.scope == Scope::Ongoing
-            && (!stored.is_active() || merge::is_about_the_latest(&stored.status, finding))
+        let is_of_the_latest_pod = || stored.origin.latest_pod == Some(Uid::of(&finding.occurrence().pod_uid));
+        finding.verdict.scope == Scope::Ongoing && (!stored.is_active || is_of_the_latest_pod())
     }
 
     /// Notes that an ongoing state is taken to hold until then, and says whether a diagnosis is open for it.
@@ -91,7 +91,7 @@ impl Recorder {
 
     /// When the failures of the stored diagnosis's open episode began.
     pub fn failing_since(&self, key: DiagnosisKey) -> Option<Time> {
-        let status = &self.entries.stored(key).filter(|stored| stored.is_active())?.status;
+        let status = self.entries.stored(key).filter(|stored| stored.is_active)?.unpack().status;
         Some(if status.episode > 1 { status.opened_at } else { status.first_seen }?.as_second())
     }
 

@@ -18,11 +18,12 @@ mod merge;
 mod metadata;
 mod names;
 mod notified;
-mod packed;
 mod plan;
 mod queues;
 mod resolution;
+mod roots;
 mod snapshot;
+mod stored;
 mod surroundings;
 mod tasks;
 #[cfg(test)]
@@ -32,22 +33,23 @@ mod watch;
 mod write;
 mod write_state;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use caps::Worth;
 pub use caps::{CapEffect, CapHit, CapScope};
 use changes::Changes;
 use entries::Entries;
-use entry::Entry;
 pub use finding::Finding;
 pub use intake::MAX_PENDING;
 pub use ledger::counted_pods;
 use queues::WriteQueues;
+pub use roots::MAX_LINKS;
+pub use stored::Stored;
 pub use write::{Action, Outcome, Write, Written};
 pub use write_state::Pace;
 
 use crate::{
-    api::PodFailureDiagnosis,
+    api::{self, PodFailureDiagnosis},
     cluster::Cluster,
     diagnose::context::Ownership,
     model::{DiagnosisKey, Name, Seconds, Shares, Time},
@@ -115,26 +117,17 @@ impl Recorder {
         }
     }
 
-    /// The operator's lack the parts that `unpacked` adds.
-    pub fn diagnoses(&self) -> impl Iterator<Item = &PodFailureDiagnosis> {
+    pub fn diagnoses(&self) -> impl Iterator<Item = &Arc<Stored>> {
         self.entries.all_stored()
     }
 
-    pub fn diagnosis(&self, key: DiagnosisKey) -> Option<&PodFailureDiagnosis> {
+    pub fn diagnosis(&self, key: DiagnosisKey) -> Option<&Arc<Stored>> {
         self.entries.stored(key)
     }
 
-    /// One of our diagnoses, with its labels, annotations, owners, evidence, recent failures and conditions.
-    pub fn unpacked(&self, diagnosis: &PodFailureDiagnosis) -> PodFailureDiagnosis {
-        let entry = self.entries.get(diagnosis.key());
-        let is_the_held_one =
-            |entry: &&Entry| entry.stored.as_deref().is_some_and(|held| std::ptr::eq(held, diagnosis));
-        entry.filter(is_the_held_one).and_then(Entry::unpacked).unwrap_or_else(|| diagnosis.clone())
-    }
-
-    pub fn ownership<'a>(&self, diagnosis: &PodFailureDiagnosis, cluster: &'a Cluster) -> Ownership<'a> {
-        let last_pod = self.entries.get(diagnosis.key()).and_then(|entry| entry.last_pod.as_ref());
-        Ownership::of(diagnosis, last_pod, cluster)
+    pub fn ownership<'a>(&self, diagnosis: &Stored, cluster: &'a Cluster) -> Ownership<'a> {
+        let last_pod = self.entries.get(diagnosis.key).and_then(|entry| entry.last_pod.as_ref());
+        Ownership::of(&diagnosis.origin, last_pod, cluster)
     }
 
     pub fn version(&self) -> u64 {
@@ -149,4 +142,9 @@ impl Recorder {
     pub fn is_past_retention(&self, at: Time, now: Time) -> bool {
         now - at > self.settings.retention
     }
+}
+
+/// Whether the current episode holds a failure that was recent when it was recorded.
+pub fn is_news(diagnosis: &PodFailureDiagnosis) -> bool {
+    api::unstamp(diagnosis.status.opened_at) - api::unstamp(diagnosis.status.last_seen) < OLD_NEWS
 }

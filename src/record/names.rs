@@ -36,7 +36,7 @@ impl Recorder {
     pub(super) fn yield_name_if_taken(&mut self, key: DiagnosisKey, now: Time) {
         let Some(entry) = self.entries.get_mut(key) else { return };
         let Some(stored) = entry.stored.as_deref() else { return };
-        let (container, cause) = (stored.container_key(), stored.cause());
+        let (container, cause) = (stored.container_key(), stored.cause.clone());
         if container == entry.container && cause == entry.cause {
             return;
         }

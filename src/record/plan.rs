@@ -1,16 +1,13 @@
 //! Chooses the request that brings the API server up to date with an entry.
 
 use super::{
-    Action, RESYNC_PERIOD,
+    Action, RESYNC_PERIOD, Stored,
     desired::{Context, Desired},
     entry::Entry,
     ledger::FailureId,
     write,
 };
-use crate::{
-    api::{self, PodFailureDiagnosis},
-    model::Time,
-};
+use crate::model::Time;
 
 pub(super) struct Plan {
     pub action: Action,
@@ -23,8 +20,11 @@ impl Plan {
         Self { action: Action::Fetch, counted: Vec::new() }
     }
 
-    fn delete(stored: &PodFailureDiagnosis) -> Self {
-        Self { action: Action::Delete { version: stored.metadata.resource_version.clone() }, counted: Vec::new() }
+    fn delete(stored: &Stored) -> Self {
+        Self {
+            action: Action::Delete { version: stored.resource_version.as_deref().map(Into::into) },
+            counted: Vec::new(),
+        }
     }
 }
 
@@ -35,7 +35,7 @@ impl Entry {
             return Some(Plan::fetch());
         }
         if let Some(stored) = &self.stored {
-            let stays_resolved = !stored.is_active() && self.pending.is_empty();
+            let stays_resolved = !stored.is_active && self.pending.is_empty();
             if self.is_evicted || stays_resolved && context.now >= self.expiry(stored, context) {
                 return Some(Plan::delete(stored));
             }
@@ -56,7 +56,7 @@ impl Entry {
     /// When time alone could next change an entry that is up to date.
     pub fn next_look(&self, context: &Context) -> Time {
         let deadlines = match self.stored.as_deref() {
-            Some(stored) if stored.is_active() => self.deadlines(stored, context).to_vec(),
+            Some(stored) if stored.is_active => self.deadlines(stored, context).to_vec(),
             Some(resolved) => vec![Some(self.expiry(resolved, context))],
             None => Vec::new(),
         };
@@ -65,9 +65,8 @@ impl Entry {
     }
 
     /// From when nothing that it counted could be counted anew once it is gone.
-    fn expiry(&self, resolved: &PodFailureDiagnosis, context: &Context) -> Time {
-        let resolved_at = api::unstamp(resolved.resolution().and_then(|condition| condition.last_transition_time));
-        let mut last = resolved_at.max(api::unstamp(resolved.status.last_seen));
+    fn expiry(&self, resolved: &Stored, context: &Context) -> Time {
+        let mut last = resolved.state_changed.max(resolved.last_seen);
         // A node whose clock is ahead stamps ends that stay within the retention for longer.
         for (pod, failure) in self.ledger.failures() {
             if let FailureId::Run { finished, .. } = failure

@@ -1,20 +1,20 @@
 //! Turns findings into diagnoses without any write, for commands that store nothing.
 
+use std::sync::Arc;
+
 use super::{
-    Recorder,
+    Recorder, Stored,
     desired::{Context, Desired},
     entry::Entry,
 };
 use crate::{
-    api::PodFailureDiagnosis,
     cluster::Cluster,
-    diagnose::context,
     model::{DiagnosisKey, Shares, Time},
 };
 
 pub struct Settled {
     pub key: DiagnosisKey,
-    pub before: Option<Box<PodFailureDiagnosis>>,
+    pub before: Option<Arc<Stored>>,
 }
 
 impl Recorder {
@@ -52,29 +52,35 @@ impl Entry {
         }
         let Desired { diagnosis, .. } = self.desired(self.unpacked(), context)?;
         let settled = Settled { key: diagnosis.key(), before: self.stored.take() };
-        self.store(diagnosis.into());
+        self.store(diagnosis);
         self.pending = Vec::new();
         self.change = None;
         Some(settled)
     }
 
     fn count_victims(&mut self, context: &Context) {
-        let Some(stored) = self.stored.as_mut() else { return };
+        let Some(stored) = &self.stored else { return };
         // A stored count may take in victims that were not read.
-        let at_hand = context.others.victims_of(stored.key()).count() as i64;
-        stored.status.victims = stored.status.victims.max(at_hand);
+        let at_hand = context.others.victims_of(stored.key).count() as i64;
+        if at_hand > stored.victims {
+            let mut diagnosis = stored.unpack();
+            diagnosis.status.victims = at_hand;
+            self.store(diagnosis);
+        }
     }
 
     /// A victim may have been settled before its cause was there.
     fn link_to_its_cause(&mut self, context: &Context) {
-        let Some(stored) = self.stored.as_mut() else { return };
-        if !stored.is_active() || context::behind(stored, context.cluster).is_none() {
+        let Some(stored) = &self.stored else { return };
+        if !stored.is_active || stored.unreachable_service(context.cluster).is_none() {
             return;
         }
-        stored.status.caused_by = context.find_cause(stored);
+        let mut diagnosis = stored.unpack();
+        diagnosis.status.caused_by = context.find_cause(&diagnosis);
         // A victim's own rollout is not what broke it.
-        if stored.status.caused_by.is_some() {
-            stored.status.change = None;
+        if diagnosis.status.caused_by.is_some() {
+            diagnosis.status.change = None;
         }
+        self.store(diagnosis);
     }
 }

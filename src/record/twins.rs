@@ -4,6 +4,7 @@
 //! provisional one finds the note and gives its runs up. So a restart between the two neither loses nor doubles any.
 
 use super::{
+    Stored,
     desired::Context,
     history::previous_from_stored,
     ledger::{FailureId, Ledger},
@@ -25,7 +26,9 @@ pub fn take_over_runs(better: &mut PodFailureDiagnosis, ledger: &mut Ledger, con
     // The count of one that is about to be written is not final yet.
     let settled = siblings().filter(|entry| entry.pending.is_empty()).filter_map(|entry| entry.stored.as_deref());
     let twins: Vec<_> = settled
-        .filter(|twin| twin.is_active() && twin.is_provisional() && explains(better, twin))
+        .filter(|twin| twin.is_active && twin.is_provisional)
+        .map(Stored::unpack)
+        .filter(|twin| explains(better, twin))
         .filter(|twin| !has_taken_over(ledger, twin) && !siblings().any(|other| has_taken_over(&other.ledger, twin)))
         .collect();
     for twin in &twins {

@@ -1,9 +1,8 @@
 //! Keeps the entries in step with the watch of diagnoses.
 
-use super::{
-    Recorder, SETTLE,
-    entry::{Entry, is_later_version},
-};
+use std::cmp::Ordering;
+
+use super::{Recorder, SETTLE, entry::Entry};
 use crate::{
     api::PodFailureDiagnosis,
     cluster::{Kind, Source},
@@ -15,20 +14,20 @@ impl Recorder {
     pub fn observe(&mut self, diagnosis: Box<PodFailureDiagnosis>, now: Time) {
         let key = diagnosis.key();
         let entry = self.entry_for(&diagnosis);
-        let version = |diagnosis: &PodFailureDiagnosis| diagnosis.metadata.resource_version.clone();
+        let held = entry.stored.as_ref().and_then(|stored| stored.resource_version.as_deref());
         // Our own writes come back on the watch.
-        if entry.stored.as_deref().map(version).is_some_and(|held| held.is_some() && held == version(&diagnosis)) {
+        if held.is_some() && held == diagnosis.metadata.resource_version.as_deref() {
             return;
         }
         entry.due = entry.due.min(now + SETTLE);
-        entry.store_packed(diagnosis);
+        entry.store_without_log(*diagnosis);
         self.on_stored(key);
     }
 
     /// Takes a diagnosis whole, for a command that shows it.
     pub fn load(&mut self, diagnosis: Box<PodFailureDiagnosis>) {
         let key = diagnosis.key();
-        self.entry_for(&diagnosis).store(diagnosis);
+        self.entry_for(&diagnosis).store(*diagnosis);
         self.on_stored(key);
     }
 
@@ -40,7 +39,7 @@ impl Recorder {
     /// Takes a deletion, unless it is that of an earlier object of the same name.
     pub fn forget(&mut self, deleted: &PodFailureDiagnosis) {
         let Some(entry) = self.entries.get_mut(deleted.key()) else { return };
-        if entry.stored.as_ref().is_some_and(|held| held.metadata.uid == deleted.metadata.uid) {
+        if entry.stored.as_ref().is_some_and(|held| held.uid.as_deref() == deleted.metadata.uid.as_deref()) {
             entry.clear_stored();
             self.on_stored(deleted.key());
         }
@@ -63,6 +62,6 @@ impl Recorder {
     pub fn is_outside_edit(&self, diagnosis: &PodFailureDiagnosis) -> bool {
         let Some(entry) = self.entries.get(diagnosis.key()) else { return false };
         let may_be_our_own = entry.is_in_flight() || entry.errors > 0;
-        !may_be_our_own && entry.stored.as_deref().is_some_and(|held| is_later_version(diagnosis, held))
+        !may_be_our_own && entry.compare_with_stored(diagnosis) == Some(Ordering::Greater)
     }
 }

@@ -1,7 +1,9 @@
 //! When each diagnosis is written, and what follows from each answer. Every change of `WriteState` is in this file.
 
+use std::sync::Arc;
+
 use super::{
-    Action, Outcome, RESYNC_PERIOD, Recorder, SETTLE, Write, Written, entry::Entry, ledger::Ledger, plan::Plan,
+    Action, Outcome, RESYNC_PERIOD, Recorder, SETTLE, Stored, Write, Written, entry::Entry, ledger::Ledger, plan::Plan,
     queues::Retries,
 };
 use crate::{
@@ -40,12 +42,12 @@ pub(super) struct InFlight {
     notified: usize,
     /// The indices of those that it counts, in order.
     counted: Vec<usize>,
-    before: Option<Box<PodFailureDiagnosis>>,
+    before: Option<Arc<Stored>>,
 }
 
 /// A write that may have landed although it failed.
 pub(super) struct Unanswered {
-    before: Option<Box<PodFailureDiagnosis>>,
+    before: Option<Arc<Stored>>,
 }
 
 /// Which diagnoses may be written now.
@@ -185,7 +187,7 @@ impl Recorder {
     pub fn take_over(&mut self, now: Time) {
         for (_, entry) in self.entries.iter_mut() {
             entry.due = now + 2 * SETTLE;
-            if entry.stored.as_ref().is_some_and(|stored| stored.is_active() && stored.cause().is_ongoing()) {
+            if entry.stored.as_ref().is_some_and(|stored| stored.is_active && stored.cause.is_ongoing()) {
                 entry.restart_quiet_period(now);
             }
         }
@@ -270,19 +272,19 @@ impl Entry {
         let changed_nothing = request
             .before
             .as_ref()
-            .is_some_and(|before| before.metadata.resource_version == after.metadata.resource_version);
+            .is_some_and(|before| before.resource_version.as_deref() == after.metadata.resource_version.as_deref());
         if changed_nothing && self.pending.is_empty() && self.notified.is_empty() {
             self.due = now + RESYNC_PERIOD;
         }
-        self.store_packed(after.clone());
-        Written { before: request.before, after, counted }
+        self.store_without_log((*after).clone());
+        Written { before: request.before.map(|before| before.unpack().into()), after, counted }
     }
 
     fn on_fetched(&mut self, current: Box<PodFailureDiagnosis>) -> Option<Written> {
         self.needs_fetch = false;
         // The answer stands even if it is older than our copy, as after etcd was restored from a backup.
         self.stored = None;
-        self.store_packed(current);
+        self.store_without_log(*current);
         self.take_unanswered_if_landed()
     }
 
@@ -299,9 +301,9 @@ impl Entry {
 
     /// The unanswered write, if the stored version shows that it landed. Nobody else would announce it.
     fn take_unanswered_if_landed(&mut self) -> Option<Written> {
-        let before = self.unanswered.as_ref()?.before.as_deref();
-        let mut old_ledger = before.map(|before| Ledger::of(&before.status)).unwrap_or_default();
-        let was_reopened = before.is_some_and(|before| !before.is_active()) && self.is_active();
+        let before = self.unanswered.as_ref()?.before.as_deref().map(Stored::unpack);
+        let mut old_ledger = before.as_ref().map(|before| Ledger::of(&before.status)).unwrap_or_default();
+        let was_reopened = before.as_ref().is_some_and(|before| !before.is_active()) && self.is_active();
         let mut counted = Vec::new();
         for finding in &self.pending {
             let (object, failure) = finding.counted_as();
@@ -317,6 +319,7 @@ impl Entry {
             return None;
         }
         let after = self.unpacked()?.into();
-        Some(Written { before: self.unanswered.take()?.before, after, counted })
+        self.unanswered = None;
+        Some(Written { before: before.map(Box::new), after, counted })
     }
 }

@@ -8,11 +8,11 @@ pub use build::warning;
 use kube::Client;
 
 use self::{outbox::Outbox, rounds::Rounds};
-use super::{QueueReport, Sink, Transition, View, transition::is_news};
+use super::{QueueReport, Sink, Transition, View};
 use crate::{
     api::{self, PodFailureDiagnosis},
     model::{Reference, Seconds, Time},
-    record::{Finding, OLD_NEWS, Written},
+    record::{Finding, OLD_NEWS, Written, is_news},
 };
 
 /// A new leader sends the Events of diagnoses this young again.
@@ -41,9 +41,9 @@ impl Sink for Events {
 
     /// The Events of recent diagnoses may never have been sent, and sending one twice is harmless.
     fn on_take_over(&mut self, view: &View, now: Time) {
-        for diagnosis in view.recorder.diagnoses() {
+        for stored in view.recorder.diagnoses().filter(|stored| stored.is_active) {
+            let diagnosis = &stored.unpack();
             if now - api::unstamp(diagnosis.status.opened_at) < RESEND_WITHIN {
-                let diagnosis = &view.recorder.unpacked(diagnosis);
                 self.announce_failures(diagnosis, build::workload(diagnosis, view.cluster), &[], now);
             }
         }

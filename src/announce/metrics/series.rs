@@ -12,7 +12,7 @@ use crate::{
     cluster::Cluster,
     diagnose::gather,
     model::{Name, NodeHealth, Pod, RestartPolicy, Seconds, Time},
-    record::{self, Recorder, Written},
+    record::{self, Recorder, Stored, Written},
 };
 
 const REFRESH_EVERY: Seconds = 2;
@@ -74,7 +74,7 @@ pub(super) struct LostNode {
 
 impl Series {
     pub fn count(&mut self, written: &Written) {
-        let problem = self.update_problem(&written.after);
+        let problem = self.update_problem(&Stored::new(&written.after));
         problem.failures += written.counted.len() as u64;
     }
 
@@ -101,8 +101,8 @@ impl Series {
         self.teams.clear();
         for diagnosis in recorder.diagnoses() {
             self.update_problem(diagnosis);
-            if diagnosis.is_active() && diagnosis.cause() == Cause::NodeLost {
-                self.count_lost_nodes(&recorder.unpacked(diagnosis), cluster);
+            if diagnosis.is_active && diagnosis.cause == Cause::NodeLost {
+                self.count_lost_nodes(&diagnosis.unpack(), cluster);
             }
         }
         self.problems.retain(|_, problem| problem.is_stored);
@@ -130,28 +130,27 @@ impl Series {
         }
     }
 
-    fn update_problem(&mut self, diagnosis: &PodFailureDiagnosis) -> &mut Problem {
-        let PodFailureDiagnosis { spec, status, .. } = diagnosis;
+    fn update_problem(&mut self, diagnosis: &Stored) -> &mut Problem {
         let labels = ProblemLabels {
-            workload: WorkloadLabels::new(diagnosis.namespace(), &spec.workload.kind, &spec.workload.name),
-            container: spec.container.as_deref().unwrap_or_default().into(),
-            cause: spec.cause.as_str().into(),
+            workload: WorkloadLabels::new(diagnosis.namespace(), &diagnosis.workload.kind, &diagnosis.workload.name),
+            container: diagnosis.container.clone().unwrap_or_default(),
+            cause: diagnosis.cause.to_string().as_str().into(),
         };
-        if let Some(team) = status.team.as_deref() {
+        if let Some(team) = &diagnosis.team {
             // A resolved diagnosis may still name a former team.
-            let known = self.teams.entry(labels.workload.clone()).or_insert_with(|| team.into());
-            if diagnosis.is_active() {
-                *known = team.into();
+            let known = self.teams.entry(labels.workload.clone()).or_insert_with(|| team.clone());
+            if diagnosis.is_active {
+                *known = team.clone();
             }
         }
         let new = || Problem { born: Instant::now(), failures: 0, is_stored: true, active: None };
         let problem = self.problems.entry(labels).or_insert_with(new);
         problem.is_stored = true;
-        problem.active = diagnosis.is_active().then(|| Active {
-            severity: status.severity,
-            is_victim: status.caused_by.is_some(),
-            runbook: status.runbook_url.as_deref().map(Into::into),
-            exit_code: status.latest.as_ref().and_then(|latest| latest.exit_code),
+        problem.active = diagnosis.is_active.then(|| Active {
+            severity: diagnosis.severity,
+            is_victim: diagnosis.caused_by.is_some(),
+            runbook: diagnosis.runbook_url.clone(),
+            exit_code: diagnosis.exit_code,
         });
         problem
     }

@@ -1,10 +1,7 @@
 //! What one receiver has been told of one diagnosis, as `status.notified` stores it.
 
 use super::receiver::Receiver;
-use crate::{
-    api::{PodFailureDiagnosis, Severity},
-    model::Digest,
-};
+use crate::{api::Severity, model::Digest, record::Stored};
 
 /// Stored as `RECEIVER INCIDENT STANDING SEVERITY`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,8 +23,8 @@ pub enum Standing {
 }
 
 impl Mark {
-    pub fn stored(diagnosis: &PodFailureDiagnosis, receiver: &Receiver) -> Option<Self> {
-        let line = diagnosis.status.notified.iter().find_map(|line| line.strip_prefix(&receiver.id))?;
+    pub fn stored(diagnosis: &Stored, receiver: &Receiver) -> Option<Self> {
+        let line = diagnosis.notified.iter().find_map(|line| line.strip_prefix(&receiver.id))?;
         let [incident, standing, severity] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
         Some(Self {
             incident: incident.parse().ok()?,
@@ -42,6 +39,6 @@ impl Mark {
 }
 
 /// Tells this episode from the others of the diagnosis, and from those of a later one of the same name.
-pub fn episode_of(diagnosis: &PodFailureDiagnosis) -> Digest {
-    Digest::of(&[diagnosis.metadata.uid.as_deref().unwrap_or_default(), &diagnosis.status.episode.to_string()])
+pub fn episode_of(diagnosis: &Stored) -> Digest {
+    Digest::of(&[diagnosis.uid.as_deref().unwrap_or_default(), &diagnosis.episode.to_string()])
 }

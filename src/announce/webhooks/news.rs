@@ -1,5 +1,7 @@
 //! What there is to tell a receiver, before it has a format.
 
+use std::sync::Arc;
+
 use super::{
     formats::{self, Setting},
     mark::Mark,
@@ -7,9 +9,10 @@ use super::{
     receiver::Receiver,
 };
 use crate::{
-    announce::{Transition, View, transition::is_news},
-    api::{PodFailureDiagnosis, Severity},
+    announce::{Transition, View},
+    api::Severity,
     model::{DiagnosisKey, Digest, Name, Time},
+    record::Stored,
 };
 
 pub struct News<'a> {
@@ -21,11 +24,11 @@ pub struct News<'a> {
     pub is_down: bool,
     pub severity: Severity,
     /// The diagnosis that stands for the incident: its root, if the receiver wants to hear of that.
-    pub lead: &'a PodFailureDiagnosis,
+    pub lead: Arc<Stored>,
     /// One diagnosis for each other workload, the worst first.
-    pub others: Vec<&'a PodFailureDiagnosis>,
+    pub others: Vec<&'a Stored>,
     /// What causes the lead, if anything does.
-    pub root: Option<&'a PodFailureDiagnosis>,
+    pub root: Option<&'a Stored>,
 }
 
 /// A receiver at one moment, with all that it takes to tell it something.
@@ -38,9 +41,9 @@ pub struct Audience<'a> {
 }
 
 impl Audience<'_> {
-    pub fn wants(&self, diagnosis: &PodFailureDiagnosis) -> bool {
+    pub fn wants(&self, diagnosis: &Stored) -> bool {
         let ownership = || self.view.recorder.ownership(diagnosis, self.view.cluster);
-        is_news(diagnosis) && self.receiver.filter.matches(diagnosis, ownership)
+        diagnosis.is_news && self.receiver.filter.matches(diagnosis, ownership)
     }
 
     /// Queues the news in this lane, or only its marks if the receiver has not asked for its transition.
@@ -50,12 +53,7 @@ impl Audience<'_> {
     }
 
     pub fn setting(&self) -> Setting<'_> {
-        Setting {
-            receiver: self.receiver,
-            recorder: self.view.recorder,
-            cluster_name: self.cluster_name,
-            now: self.now,
-        }
+        Setting { receiver: self.receiver, cluster_name: self.cluster_name, now: self.now }
     }
 }
 
@@ -65,11 +63,11 @@ impl News<'_> {
     }
 }
 
-pub fn opening_of(diagnosis: &PodFailureDiagnosis) -> Transition {
-    if diagnosis.status.episode > 1 { Transition::Reopened } else { Transition::Opened }
+pub fn opening_of(diagnosis: &Stored) -> Transition {
+    if diagnosis.episode > 1 { Transition::Reopened } else { Transition::Opened }
 }
 
-pub fn is_down(diagnosis: &PodFailureDiagnosis, view: &View) -> bool {
+pub fn is_down(diagnosis: &Stored, view: &View) -> bool {
     let mut pods = view.cluster.pods_of(diagnosis.workload_key()).filter(|pod| !pod.is_finished()).peekable();
     pods.peek().is_some() && pods.all(|pod| !pod.ready)
 }

@@ -8,9 +8,10 @@ use ring::hmac;
 
 use crate::{
     announce::Transition,
-    api::{PodFailureDiagnosis, Severity},
+    api::Severity,
     diagnose::context::Ownership,
     outbound::{read_credential, web_address},
+    record::Stored,
 };
 
 pub struct Receiver {
@@ -85,12 +86,13 @@ impl Filter {
         self.on.is_empty() || self.on.contains(&transition)
     }
 
-    pub fn matches<'a>(&self, diagnosis: &PodFailureDiagnosis, ownership: impl Fn() -> Ownership<'a>) -> bool {
+    pub fn matches<'a>(&self, diagnosis: &Stored, ownership: impl Fn() -> Ownership<'a>) -> bool {
+        let cause = diagnosis.cause.to_string();
         let allows = |list: &[String], value| list.is_empty() || list.iter().any(|one| one.eq_ignore_ascii_case(value));
-        diagnosis.status.severity >= self.min_severity
+        diagnosis.severity >= self.min_severity
             && allows(&self.namespaces, diagnosis.namespace())
-            && allows(&self.causes, &diagnosis.spec.cause)
-            && allows(&self.teams, diagnosis.status.team.as_deref().unwrap_or_default())
+            && allows(&self.causes, &cause)
+            && allows(&self.teams, diagnosis.team.as_deref().unwrap_or_default())
             && self.selector.as_ref().is_none_or(|it| it.matches(&ownership().workload_labels()))
             && self.namespace_selector.as_ref().is_none_or(|it| it.matches(&ownership().namespace_labels().to_map()))
     }

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     cluster::{Cluster, policy::Annotations},
-    diagnose::{context, gather},
+    diagnose::gather,
     error::Error,
     model::{Owner, Pod, Uid},
 };
@@ -58,7 +58,8 @@ fn pods_where(cluster: &Cluster, is_wanted: impl Fn(&Pod) -> bool) -> Vec<Arc<Po
 async fn examine_dependencies(snapshot: &mut Snapshot, mut examined: HashSet<Uid>) {
     loop {
         let cluster = snapshot.cluster();
-        let named = snapshot.pipeline.recorder.diagnoses().filter_map(|diagnosis| context::behind(diagnosis, cluster));
+        let named =
+            snapshot.pipeline.recorder.diagnoses().filter_map(|diagnosis| diagnosis.unreachable_service(cluster));
         let services: HashMap<_, _> = named.map(|service| (service.key(), service)).collect();
         let is_behind_one = |pod: &Pod| {
             services.values().any(|service| service.namespace == *pod.namespace() && service.selects(&pod.labels))

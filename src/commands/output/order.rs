@@ -30,16 +30,16 @@ pub fn by_key<'a>(
 
 /// The chosen diagnoses and their causes, in order. A cause in a namespace that was not asked about stays a reference.
 pub fn arrange<'a>(
-    all: &[&'a PodFailureDiagnosis],
+    all: &'a [PodFailureDiagnosis],
     is_chosen: impl Fn(&PodFailureDiagnosis) -> bool,
 ) -> Vec<&'a PodFailureDiagnosis> {
-    let mut chosen: Vec<_> = all.iter().copied().filter(|diagnosis| is_chosen(diagnosis)).collect();
+    let mut chosen: Vec<_> = all.iter().filter(|diagnosis| is_chosen(diagnosis)).collect();
     chosen.sort_by_cached_key(|found| {
         let (status, is_vague) = (&found.status, found.cause() == Cause::Unknown);
         (status.state, Reverse(status.severity), is_vague, Reverse((status.last_seen, status.confidence)), found.key())
     });
     let namespaces: HashSet<_> = chosen.iter().map(|diagnosis| diagnosis.namespace()).collect();
-    let (mut index, mut seen) = (by_key(all.iter().copied()), HashSet::new());
+    let (mut index, mut seen) = (by_key(all), HashSet::new());
     index.retain(|_, diagnosis| namespaces.contains(diagnosis.namespace()));
     chosen
         .into_iter()

@@ -116,7 +116,11 @@ impl Snapshot {
 
     /// The chosen diagnoses and their causes, the most important first.
     pub fn diagnoses(&self, is_chosen: impl Fn(&PodFailureDiagnosis) -> bool) -> Vec<PodFailureDiagnosis> {
-        let all: Vec<_> = self.pipeline.recorder.diagnoses().collect();
-        order::arrange(&all, is_chosen).into_iter().cloned().map(sanitized).collect()
+        let recorder = &self.pipeline.recorder;
+        let all: Vec<_> = recorder.diagnoses().map(|stored| stored.unpack()).collect();
+        let keys: Vec<_> = order::arrange(&all, is_chosen).into_iter().map(PodFailureDiagnosis::key).collect();
+        // A dump may hold so many that a second copy counts.
+        drop(all);
+        keys.into_iter().filter_map(|key| recorder.diagnosis(key)).map(|stored| sanitized(stored.unpack())).collect()
     }
 }

@@ -1,27 +1,22 @@
-//! From the host that a process could not reach to the Service, and the diagnosis, behind it.
+//! From the host that a process could not reach to the Service behind it.
 
 use std::net::IpAddr;
 
+use super::Origin;
 use crate::{
-    api::{self, CausedBy, PodFailureDiagnosis},
+    api::{Dependency, PodFailureDiagnosis},
     cluster::{Cluster, Kind},
-    model::{DiagnosisKey, ObjectKey, Pod, Seconds, Service, Uid},
+    model::{Pod, Service},
 };
-
-/// A dependency that has its endpoints back still explains failures this soon after its own.
-const AFTERMATH: Seconds = 120;
 
 enum Lookup<'a> {
     Found(&'a Service),
     Missing { namespace: String, name: String },
 }
 
-fn look_up<'a>(diagnosis: &PodFailureDiagnosis, cluster: &'a Cluster) -> Option<Lookup<'a>> {
-    let dependency = diagnosis.status.dependency.as_ref()?;
+fn look_up<'a>(dependency: &Dependency, origin: &Origin, cluster: &'a Cluster) -> Option<Lookup<'a>> {
     let port = dependency.port.and_then(|port| port.try_into().ok());
-    let pod = diagnosis.status.latest.as_ref().and_then(|latest| cluster.pod(Uid::of(&latest.pod_uid)));
-    let pod = pod.or_else(|| cluster.pods_of(diagnosis.workload_key()).next());
-    look_up_host(&dependency.host, port, diagnosis.namespace(), pod.map(|pod| &**pod), cluster)
+    look_up_host(&dependency.host, port, &origin.namespace, origin.pod(cluster), cluster)
 }
 
 /// Resolves a host as this pod, in the namespace `own`, would.
@@ -71,7 +66,11 @@ pub fn spellings(host: &str, own: &str) -> Vec<(String, String)> {
 
 /// The Service that the diagnosis's dependency is.
 pub fn behind<'a>(diagnosis: &PodFailureDiagnosis, cluster: &'a Cluster) -> Option<&'a Service> {
-    if let Lookup::Found(service) = look_up(diagnosis, cluster)? { Some(service) } else { None }
+    service_behind(diagnosis.status.dependency.as_ref()?, &Origin::of(diagnosis), cluster)
+}
+
+pub fn service_behind<'a>(dependency: &Dependency, origin: &Origin, cluster: &'a Cluster) -> Option<&'a Service> {
+    if let Lookup::Found(service) = look_up(dependency, origin, cluster)? { Some(service) } else { None }
 }
 
 /// The Service that this pod reaches at this host and port.
@@ -81,8 +80,8 @@ pub fn service_at<'a>(host: &str, port: Option<u16>, pod: &Pod, cluster: &'a Clu
 }
 
 pub fn describe(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -> Option<String> {
-    let host = &diagnosis.status.dependency.as_ref()?.host;
-    Some(match look_up(diagnosis, cluster)? {
+    let dependency = diagnosis.status.dependency.as_ref()?;
+    Some(match look_up(dependency, &Origin::of(diagnosis), cluster)? {
         // Files may hold only some of a namespace's Services.
         Lookup::Missing { namespace, name } if !cluster.has_listed(Kind::Service, &namespace) => {
             format!("No Service {name} is among those read from namespace {namespace}.")
@@ -96,45 +95,9 @@ pub fn describe(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -> Option<St
                 None if cluster.has_listed(Kind::EndpointSlice, &service.namespace) => "has no endpoints".into(),
                 None => "exists".to_owned(),
             };
-            format!("{host} is Service {}/{}, which {state}.", service.namespace, service.name)
+            format!("{} is Service {}/{}, which {state}.", dependency.host, service.namespace, service.name)
         }
     })
-}
-
-/// The open diagnosis of the workload behind the dependency. `failing_behind` gives the active ones of a Service's pods,
-/// and `find` looks one up by its key.
-pub fn caused_by<'a, Diagnoses: Iterator<Item = &'a PodFailureDiagnosis>>(
-    diagnosis: &PodFailureDiagnosis,
-    cluster: &Cluster,
-    failing_behind: impl Fn(ObjectKey) -> Diagnoses,
-    find: impl Fn(DiagnosisKey) -> Option<&'a PodFailureDiagnosis>,
-) -> Option<CausedBy> {
-    let service = behind(diagnosis, cluster)?;
-    let endpoints = cluster.services.endpoints(service);
-    let is_down = |root: &PodFailureDiagnosis| match endpoints {
-        Some((ready, _)) => ready == 0,
-        None => !cluster.pods_of(root.workload_key()).any(|pod| pod.ready),
-    };
-    let link = |root: &PodFailureDiagnosis| CausedBy { name: root.name().into(), namespace: root.namespace().into() };
-    let (linked, failed) =
-        (diagnosis.status.caused_by.as_ref().map(CausedBy::key), api::unstamp(diagnosis.status.last_seen));
-    let candidates = failing_behind(service.key()).filter(|other| {
-        other.workload_key() != diagnosis.workload_key()
-            && (is_down(other)
-                || !other.cause().is_routine() && failed - api::unstamp(other.status.last_seen) <= AFTERMATH)
-    });
-    let root = candidates.max_by_key(|other| {
-        (other.status.severity, Some(other.key()) == linked, other.status.last_seen, other.key())
-    })?;
-    // In a ring everyone would be a victim and nobody alerted, so one member, always the same, stands as its root.
-    let chain = std::iter::successors(Some(root), |link| find(link.status.caused_by.as_ref()?.key())).take(32);
-    let mut ring = chain.take_while(|link| link.key() != diagnosis.key()).collect::<Vec<_>>();
-    let is_ring = ring
-        .last()
-        .is_some_and(|last| last.status.caused_by.as_ref().is_some_and(|next| next.key() == diagnosis.key()));
-    ring.retain(|member| member.key() < diagnosis.key());
-    // Only info is left of a routine stop, and its victims must still be heard.
-    (!(is_ring && ring.is_empty()) && root.status.severity > api::Severity::Info).then(|| link(root))
 }
 
 #[cfg(test)]

@@ -5,13 +5,15 @@ mod dependency;
 mod difference;
 mod impact;
 mod node;
+mod origin;
 mod ownership;
 mod revision;
 mod rollback;
 
 pub use change::{ChangeQuery, failed_after_going_back, previous_state};
-pub use dependency::{behind, caused_by, describe as describe_dependency, service_at, spellings};
+pub use dependency::{behind, describe as describe_dependency, service_at, service_behind, spellings};
 pub use impact::{impact, services_without_slices};
 pub use node::{only_one_node, trouble as node_trouble};
+pub use origin::Origin;
 pub use ownership::{Ownership, PodMarks};
 pub use revision::{Revision, revision_of};

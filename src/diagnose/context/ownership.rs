@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::Origin;
 use crate::{
-    api::PodFailureDiagnosis,
     cluster::{Cluster, policy::PodPolicy},
-    model::{Labels, Name, ObjectKey, Owner, Pod, Uid},
+    model::{Labels, Name, Owner, Pod},
 };
 
 /// The labels and annotations of a workload's pods.
@@ -31,16 +31,12 @@ pub struct Ownership<'a> {
 
 impl<'a> Ownership<'a> {
     /// `remembered` stands in for a pod that the cluster no longer has.
-    pub fn of(diagnosis: &PodFailureDiagnosis, remembered: Option<&PodMarks>, cluster: &'a Cluster) -> Self {
-        let (key, latest) = (diagnosis.workload_key(), diagnosis.status.latest.as_ref());
-        let job = || cluster.owner_or_deleted(ObjectKey::of(diagnosis.namespace(), "Job", latest?.job.as_ref()?));
-        let owner = cluster.owner_or_deleted(key).or_else(job);
-        let pod =
-            latest.and_then(|latest| cluster.pod(Uid::of(&latest.pod_uid))).or_else(|| cluster.pods_of(key).next());
+    pub fn of(origin: &Origin, remembered: Option<&PodMarks>, cluster: &'a Cluster) -> Self {
+        let owner = origin.owner(cluster);
         let of_the_template =
             || owner.map(|owner| PodMarks { labels: owner.pod_labels.clone(), notes: owner.notes.clone() });
-        let pods = pod.map(|pod| PodMarks::of(pod)).or_else(|| remembered.cloned()).or_else(of_the_template);
-        Self { cluster, namespace: diagnosis.namespace().into(), owner, pods }
+        let pods = origin.pod(cluster).map(PodMarks::of).or_else(|| remembered.cloned()).or_else(of_the_template);
+        Self { cluster, namespace: origin.namespace.clone(), owner, pods }
     }
 
     pub fn is_known(&self) -> bool {

@@ -236,7 +236,7 @@ fn a_command_adds_to_a_stored_diagnosis_without_losing_what_its_log_said() {
             command.on_responses(responses, START);
         }
         command.settle(START);
-        let amended = &command.recorder.diagnoses().next().unwrap().status;
+        let amended = &command.recorder.diagnoses().next().unwrap().unpack().status;
         assert!(amended.summary.contains("web-data is full"), "{}", amended.summary);
         assert_eq!((amended.confidence, &amended.evidence), (stored.status.confidence, &stored.status.evidence));
     }

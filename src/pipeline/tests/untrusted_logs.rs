@@ -125,7 +125,7 @@ fn edit(log: &str) -> Option<(String, Edit)> {
         pipeline.on_responses(requests.into_iter().map(respond), START);
     }
     pipeline.settle(START);
-    let fix = pipeline.fix_for(pipeline.recorder.diagnoses().next()?.key())?;
+    let fix = pipeline.fix_for(pipeline.recorder.diagnoses().next()?.key)?;
     Some((fix.description.object.namespace.clone(), fix.edit.clone()?))
 }
 

@@ -51,5 +51,5 @@ fn the_operator_keeps_no_log_in_memory_and_leaves_the_stored_one_alone() {
     operator.wait(LIMITS.resolve_after + 10);
     assert!(!diagnosis(&operator).is_active());
     assert_eq!(status(&operator).log_tail, "allocating");
-    assert!(operator.pipeline.recorder.diagnoses().all(|held| !held.status.log_tail.contains("allocating")));
+    assert!(operator.pipeline.recorder.diagnoses().all(|held| !held.unpack().status.log_tail.contains("allocating")));
 }

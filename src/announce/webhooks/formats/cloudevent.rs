@@ -10,23 +10,24 @@ use crate::{
         webhooks::{news::News, receiver::Grouping},
     },
     api::{self, PodFailureDiagnosis},
+    record::Stored,
 };
 
 /// With these and no log, an event stays within the 64 KiB that brokers must carry.
 const OTHERS: usize = 20;
 
 pub fn event(news: &News, setting: &Setting) -> Value {
-    let News { lead, transition, severity, .. } = news;
-    let diagnosis = setting.recorder.unpacked(lead).abridged();
+    let News { transition, severity, .. } = news;
+    let lead = news.lead.unpack().abridged();
     let workloads = news.others.len() + 1;
     let (kind, id, data) = match setting.receiver.grouping {
         Grouping::Diagnosis => {
             let uid = lead.metadata.uid.as_deref().unwrap_or_default();
-            ("diagnosis", format!("{uid}.{}.{transition}.{severity}", lead.status.episode), json!(diagnosis))
+            ("diagnosis", format!("{uid}.{}.{transition}.{severity}", lead.status.episode), json!(lead))
         }
         Grouping::Incident => {
             let others: Vec<_> = news.others.iter().take(OTHERS).map(|other| reference(other)).collect();
-            let data = json!({"incident": news.incident.to_string(), "workloads": workloads, "diagnosis": diagnosis, "others": others});
+            let data = json!({"incident": news.incident.to_string(), "workloads": workloads, "diagnosis": lead, "others": others});
             ("incident", format!("{}.{transition}.{severity}.{workloads}", news.incident), data)
         }
     };
@@ -55,6 +56,6 @@ pub fn event(news: &News, setting: &Setting) -> Value {
     event
 }
 
-fn reference(diagnosis: &PodFailureDiagnosis) -> Value {
-    json!({"namespace": diagnosis.namespace(), "name": diagnosis.name(), "workload": diagnosis.workload().to_string(), "severity": diagnosis.status.severity})
+fn reference(diagnosis: &Stored) -> Value {
+    json!({"namespace": **diagnosis.namespace(), "name": diagnosis.name, "workload": diagnosis.workload.to_string(), "severity": diagnosis.severity})
 }

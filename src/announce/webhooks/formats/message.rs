@@ -6,6 +6,7 @@ use crate::{
     announce::{Transition, webhooks::news::News},
     api::{PodFailureDiagnosis, Status},
     outbound::web_address,
+    record::Stored,
     text,
 };
 
@@ -28,8 +29,9 @@ pub struct Section {
 
 impl Message {
     pub fn of(news: &News, cluster_name: Option<&str>) -> Self {
-        let (lead, status) = (news.lead, &news.lead.status);
-        let mut message = Self { title: title(news), sections: Vec::new(), runbook: None };
+        let lead = &news.lead.unpack();
+        let status = &lead.status;
+        let mut message = Self { title: title(news, lead), sections: Vec::new(), runbook: None };
         message.add("Cluster", cluster_name);
         message.add("Team", &status.team);
         if news.transition == Transition::Resolved {
@@ -37,7 +39,7 @@ impl Message {
         } else {
             message.add("What", [&status.summary]);
             message.add("Errors", errors(status));
-            message.add("Caused by", news.root.map(root));
+            message.add("Caused by", news.root.map(|it| root(&it.unpack())));
             message.add("Impact", status.impact.iter().take(FEW));
             message.add(if status.victims > 0 { "Victims" } else { "Also failing" }, others(news));
             message.add("Changed", change(status));
@@ -51,7 +53,10 @@ impl Message {
     pub fn digest(all: &[News], cluster_name: Option<&str>) -> Self {
         let ended = all.iter().filter(|news| news.transition == Transition::Resolved).count();
         let title = format!("[Digest] {} more incidents: {} failing, {ended} ended", all.len(), all.len() - ended);
-        let line = |news: &News| format!("{}{}", self::title(news), of_team(news.lead));
+        let line = |news: &News| {
+            let lead = news.lead.unpack();
+            format!("{}{}", self::title(news, &lead), of_team(&lead))
+        };
         let mut message = Self { title, sections: Vec::new(), runbook: None };
         message.add("Cluster", cluster_name);
         message.add("Incidents", all.iter().take(DIGEST_LINES).map(line).chain(the_rest(all.len(), DIGEST_LINES)));
@@ -76,8 +81,8 @@ impl std::fmt::Display for Section {
     }
 }
 
-fn title(news: &News) -> String {
-    let (lead, severity) = (news.lead, news.severity);
+fn title(news: &News, lead: &PodFailureDiagnosis) -> String {
+    let severity = news.severity;
     let state = match news.transition {
         Transition::Opened => severity.to_string(),
         Transition::Reopened => format!("{severity} again"),
@@ -135,8 +140,9 @@ fn others(news: &News) -> Vec<String> {
     if news.others.is_empty() {
         return Vec::new();
     }
-    let line = |other: &&PodFailureDiagnosis| {
-        format!("- {}{}, {}", other.workload_in_namespace(), of_team(other), other.status.severity)
+    let line = |other: &&Stored| {
+        let other = other.unpack();
+        format!("- {}{}, {}", other.workload_in_namespace(), of_team(&other), other.status.severity)
     };
     let heading = text::count(news.others.len() as u64, "workload");
     [heading]

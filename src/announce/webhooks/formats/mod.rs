@@ -12,11 +12,10 @@ use super::{
     news::News,
     receiver::{Format, Receiver},
 };
-use crate::{model::Time, record::Recorder};
+use crate::model::Time;
 
 pub struct Setting<'a> {
     pub receiver: &'a Receiver,
-    pub recorder: &'a Recorder,
     pub cluster_name: Option<&'a str>,
     pub now: Time,
 }

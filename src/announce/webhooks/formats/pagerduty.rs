@@ -17,7 +17,7 @@ pub fn event(news: &News, message: &Message, setting: &Setting) -> Value {
     if news.transition == Transition::Resolved {
         return json!({"event_action": "resolve", "dedup_key": dedup_key});
     }
-    let lead = news.lead;
+    let lead = news.lead.unpack();
     // A phone call or a text message holds the summary alone.
     let place = setting.cluster_name.map(|name| format!(" on {name}")).unwrap_or_default();
     let summary = text::one_line(&format!("{}{place}: {}", message.title, lead.status.summary), SUMMARY_BYTES);

@@ -3,6 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::{HashMap, HashSet},
+    sync::Arc,
 };
 
 use super::topic::{self, Topic};
@@ -17,6 +18,7 @@ use crate::{
     },
     api::{PodFailureDiagnosis, Severity, State, Status},
     model::{DiagnosisKey, Digest, Seconds, Time},
+    record::Stored,
 };
 
 /// After this long without a new member, a workload that cannot reach the same server has an incident of its own.
@@ -35,8 +37,8 @@ pub struct Incident {
     members: HashMap<DiagnosisKey, Member>,
     /// False for a receiver that gets only the victims.
     has_its_root: bool,
-    /// Names it when all its members have been deleted.
-    stand_in: Box<PodFailureDiagnosis>,
+    /// Its lead as it was when it opened.
+    first_lead: Arc<Stored>,
     told_severity: Severity,
     told_workloads: usize,
     last_joined: Time,
@@ -51,12 +53,7 @@ struct Member {
 }
 
 impl Incident {
-    pub fn new(
-        topic: Topic,
-        lead: &PodFailureDiagnosis,
-        diagnoses: &[&PodFailureDiagnosis],
-        audience: &Audience,
-    ) -> Self {
+    pub fn new(topic: Topic, lead: &Arc<Stored>, diagnoses: &[&Arc<Stored>], audience: &Audience) -> Self {
         // A new leader that repeats the opening must arrive at the same id. The root is part of it, because a victim
         // that outlasts its root opens a second incident in the same episode.
         let root = topic::root_of(lead, audience.view).unwrap_or(lead);
@@ -66,7 +63,7 @@ impl Incident {
         incident
     }
 
-    pub fn restored(mark: Mark, member: &PodFailureDiagnosis, audience: &Audience) -> Self {
+    pub fn restored(mark: Mark, member: &Arc<Stored>, audience: &Audience) -> Self {
         let root = topic::root_of(member, audience.view).unwrap_or(member);
         Self {
             last_joined: audience.now,
@@ -74,14 +71,13 @@ impl Incident {
         }
     }
 
-    fn without_members(id: Digest, topic: Topic, lead: &PodFailureDiagnosis) -> Self {
-        let (members, stand_in) = (HashMap::new(), stand_in_for(lead));
+    fn without_members(id: Digest, topic: Topic, lead: &Arc<Stored>) -> Self {
         Self {
             id,
             topic,
-            members,
+            members: HashMap::new(),
             has_its_root: false,
-            stand_in,
+            first_lead: lead.clone(),
             told_severity: Severity::Info,
             told_workloads: 0,
             last_joined: 0,
@@ -89,8 +85,8 @@ impl Incident {
         }
     }
 
-    pub fn restore_member(&mut self, diagnosis: &PodFailureDiagnosis, mark: Mark) {
-        self.members.insert(diagnosis.key(), Member { standing: mark.standing, episode: diagnosis.status.episode });
+    pub fn restore_member(&mut self, diagnosis: &Stored, mark: Mark) {
+        self.members.insert(diagnosis.key, Member { standing: mark.standing, episode: diagnosis.episode });
         self.has_its_root |= mark.standing == Standing::Open;
         self.told_severity = self.told_severity.max(mark.severity);
         self.told_workloads = self.members.len();
@@ -101,32 +97,32 @@ impl Incident {
         (matches!(self.topic, Topic::Root(_)) || now - self.last_joined < SERVER_TAKES_IN_FOR).then_some(self.topic)
     }
 
-    pub fn add(&mut self, diagnoses: &[&PodFailureDiagnosis], now: Time) {
+    pub fn add(&mut self, diagnoses: &[&Arc<Stored>], now: Time) {
         for diagnosis in diagnoses {
-            let standing = if diagnosis.status.caused_by.is_some() { Standing::Folded } else { Standing::Open };
+            let standing = if diagnosis.caused_by.is_some() { Standing::Folded } else { Standing::Open };
             self.has_its_root |= standing == Standing::Open;
-            self.members.insert(diagnosis.key(), Member { standing, episode: diagnosis.status.episode });
+            self.members.insert(diagnosis.key, Member { standing, episode: diagnosis.episode });
         }
         self.last_joined = now;
     }
 
     /// Lets go of a member whose failure nobody has been told of: it has reopened, or fails on without its root.
-    pub fn releases(&mut self, diagnosis: &PodFailureDiagnosis, view: &View) -> bool {
-        let key = diagnosis.key();
-        let Some(member) = self.members.get(&key).copied().filter(|_| diagnosis.is_active()) else { return false };
-        let has_reopened = diagnosis.status.episode > member.episode;
-        let stands_alone = member.standing == Standing::Folded && diagnosis.status.caused_by.is_none();
+    pub fn releases(&mut self, diagnosis: &Stored, view: &View) -> bool {
+        let key = diagnosis.key;
+        let Some(member) = self.members.get(&key).copied().filter(|_| diagnosis.is_active) else { return false };
+        let has_reopened = diagnosis.episode > member.episode;
+        let stands_alone = member.standing == Standing::Folded && diagnosis.caused_by.is_none();
         if !has_reopened && !stands_alone {
             return false;
         }
         // The ending of what is left would be taken for this one's, unless that is a root or is still failing.
         let may_go =
-            if stands_alone { self.has_its_root } else { self.active_members(view).any(|other| other.key() != key) };
+            if stands_alone { self.has_its_root } else { self.active_members(view).any(|other| other.key != key) };
         if may_go {
             self.members.remove(&key);
         } else {
             self.topic = if stands_alone { Topic::of(diagnosis, view) } else { self.topic };
-            self.members.insert(key, Member { episode: diagnosis.status.episode, ..member });
+            self.members.insert(key, Member { episode: diagnosis.episode, ..member });
         }
         may_go
     }
@@ -134,7 +130,7 @@ impl Incident {
     /// Whether the receiver takes openings, and has had no word of this incident because it began as a reopening.
     pub fn was_left_out(&self, filter: &Filter) -> bool {
         filter.is_on(Transition::Opened)
-            && !filter.is_on(opening_of(&self.stand_in))
+            && !filter.is_on(opening_of(&self.first_lead))
             && !filter.is_on(Transition::Escalated)
     }
 
@@ -145,23 +141,23 @@ impl Incident {
         ))
     }
 
-    fn stored_members<'a>(&self, view: &View<'a>) -> impl Iterator<Item = &'a PodFailureDiagnosis> {
+    fn stored_members<'a>(&self, view: &View<'a>) -> impl Iterator<Item = &'a Arc<Stored>> {
         self.members.keys().filter_map(|key| view.recorder.diagnosis(*key))
     }
 
-    fn active_members<'a>(&self, view: &View<'a>) -> impl Iterator<Item = &'a PodFailureDiagnosis> {
-        self.stored_members(view).filter(|member| member.is_active())
+    fn active_members<'a>(&self, view: &View<'a>) -> impl Iterator<Item = &'a Arc<Stored>> {
+        self.stored_members(view).filter(|member| member.is_active)
     }
 
     pub fn next_transition(&self, audience: &Audience) -> Option<Transition> {
         let &Audience { view, now, .. } = audience;
-        let Some(severity) = self.active_members(view).map(|member| member.status.severity).max() else {
+        let Some(severity) = self.active_members(view).map(|member| member.severity).max() else {
             return Some(Transition::Resolved);
         };
         let has_settled = now - self.last_joined >= SPREAD_SETTLES && now - self.last_spread >= SPREAD_AGAIN_AFTER;
         let is_worse = severity > self.told_severity || has_settled && self.may_spread(audience);
         let transition =
-            if audience.outbox.has_lost(self.id) { opening_of(&self.stand_in) } else { Transition::Escalated };
+            if audience.outbox.has_lost(self.id) { opening_of(&self.first_lead) } else { Transition::Escalated };
         is_worse.then_some(transition)
     }
 
@@ -171,16 +167,17 @@ impl Incident {
         self.members.len() >= enough && one_for_each_workload(self.active_members(audience.view)).len() >= enough
     }
 
-    pub fn news<'a>(&'a self, transition: Transition, view: &View<'a>) -> News<'a> {
+    pub fn news<'a>(&self, transition: Transition, view: &View<'a>) -> News<'a> {
         let has_ended = transition == Transition::Resolved;
-        let members: Vec<_> = self.stored_members(view).filter(|member| has_ended || member.is_active()).collect();
-        let lead = lead_of(members.iter().copied()).unwrap_or(&self.stand_in);
-        let severity = members.iter().map(|member| member.status.severity).fold(self.told_severity, Severity::max);
+        let members: Vec<_> = self.stored_members(view).filter(|member| has_ended || member.is_active).collect();
+        let lead = lead_of(members.iter().copied()).cloned().unwrap_or_else(|| stand_in_for(&self.first_lead));
+        let severity = members.iter().map(|member| member.severity).fold(self.told_severity, Severity::max);
         let mut others = one_for_each_workload(members.into_iter());
         others.retain(|other| other.workload_key() != lead.workload_key());
-        let root = topic::root_of(lead, view).filter(|root| root.key() != lead.key());
+        let cause = lead.caused_by.and_then(|key| view.recorder.diagnosis(key)).filter(|cause| cause.is_active);
+        let root = cause.and_then(|cause| topic::root_of(cause, view)).filter(|root| root.key != lead.key);
         let has_spread = transition == Transition::Escalated && severity == self.told_severity;
-        News { incident: self.id, transition, has_spread, is_down: is_down(lead, view), severity, lead, others, root }
+        News { incident: self.id, transition, has_spread, is_down: is_down(&lead, view), severity, lead, others, root }
     }
 
     /// Returns the marks of all its members.
@@ -197,30 +194,27 @@ impl Incident {
 }
 
 /// A root before its victims. Of those that have ended, one that has not healed, so that no message says too much.
-pub fn lead_of<'a>(members: impl Iterator<Item = &'a PodFailureDiagnosis>) -> Option<&'a PodFailureDiagnosis> {
-    members.min_by_key(|member| {
-        let status = &member.status;
-        (status.caused_by.is_some(), Reverse(status.victims), member.has_healed(), worst_first(member))
-    })
+pub fn lead_of<'a>(members: impl Iterator<Item = &'a Arc<Stored>>) -> Option<&'a Arc<Stored>> {
+    members.min_by_key(|it| (it.caused_by.is_some(), Reverse(it.victims), it.has_healed, worst_first(it)))
 }
 
-fn worst_first(diagnosis: &PodFailureDiagnosis) -> impl Ord + use<'_> {
-    let status = &diagnosis.status;
-    let services_down = status.impact.iter().filter(|impact| impact.ready_endpoints == 0).count();
-    (Reverse((status.severity, services_down, status.occurrences)), diagnosis.namespace(), diagnosis.name())
+fn worst_first(diagnosis: &Stored) -> impl Ord + use<'_> {
+    let Stored { severity, services_down, occurrences, name, .. } = diagnosis;
+    (Reverse((severity, services_down, occurrences)), diagnosis.namespace(), name)
 }
 
-fn one_for_each_workload<'a>(members: impl Iterator<Item = &'a PodFailureDiagnosis>) -> Vec<&'a PodFailureDiagnosis> {
-    let mut members: Vec<_> = members.collect();
+fn one_for_each_workload<'a>(members: impl Iterator<Item = &'a Arc<Stored>>) -> Vec<&'a Stored> {
+    let mut members: Vec<_> = members.map(Arc::as_ref).collect();
     members.sort_by_key(|member| worst_first(member));
     let mut seen = HashSet::new();
-    members.retain(|member| seen.insert((member.namespace(), &member.spec.workload.kind, &member.spec.workload.name)));
+    members.retain(|member| seen.insert(member.workload_key()));
     members
 }
 
-/// It has ended, and no condition says why.
-fn stand_in_for(lead: &PodFailureDiagnosis) -> Box<PodFailureDiagnosis> {
-    let Status { episode, severity, ref team, .. } = lead.status;
-    let status = Status { state: State::Resolved, episode, severity, team: team.clone(), ..Default::default() };
-    PodFailureDiagnosis { status, ..lead.abridged() }.into()
+/// Names an incident whose members have all been deleted. It has ended, and no condition says why.
+fn stand_in_for(lead: &Stored) -> Arc<Stored> {
+    let lead = lead.unpack().abridged();
+    let Status { episode, severity, team, .. } = lead.status;
+    let status = Status { state: State::Resolved, episode, severity, team, ..Default::default() };
+    Stored::new(&PodFailureDiagnosis { status, ..lead }).into()
 }

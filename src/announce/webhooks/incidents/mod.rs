@@ -8,7 +8,10 @@ mod incident;
 mod pace;
 mod topic;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use self::{incident::Incident, pace::Pace, topic::Topic};
 use super::{
@@ -20,9 +23,8 @@ use super::{
 };
 use crate::{
     announce::Transition,
-    api::PodFailureDiagnosis,
     model::{DiagnosisKey, Digest, Name, Seconds, Time},
-    record::Written,
+    record::{Stored, Written},
 };
 
 /// How long a diagnosis waits for its escalation and its first victims.
@@ -63,7 +65,7 @@ impl Teller for Incidents {
         if !std::mem::replace(&mut self.has_caught_up, true) {
             recorder.diagnoses().for_each(|diagnosis| self.restore(diagnosis, audience));
         }
-        self.changed.extend(recorder.diagnoses().filter(|it| it.is_active()).map(PodFailureDiagnosis::key));
+        self.changed.extend(recorder.diagnoses().filter(|it| it.is_active).map(|it| it.key));
     }
 
     fn tick(&mut self, audience: &mut Audience) {
@@ -84,12 +86,12 @@ impl Teller for Incidents {
 
 impl Incidents {
     /// Puts a diagnosis back into the incident that a former leader told it in.
-    fn restore(&mut self, diagnosis: &PodFailureDiagnosis, audience: &Audience) {
+    fn restore(&mut self, diagnosis: &Arc<Stored>, audience: &Audience) {
         let stored = Mark::stored(diagnosis, audience.receiver);
         let Some(mark) = stored.filter(|mark| mark.standing != Standing::Ended) else { return };
         let incident = self.open.entry(mark.incident).or_insert_with(|| Incident::restored(mark, diagnosis, audience));
         incident.restore_member(diagnosis, mark);
-        self.member_of.insert(diagnosis.key(), mark.incident);
+        self.member_of.insert(diagnosis.key, mark.incident);
     }
 
     fn look_at(&mut self, key: DiagnosisKey, audience: &Audience) {
@@ -101,7 +103,7 @@ impl Incidents {
             }
             self.member_of.remove(&key);
         }
-        if diagnosis.is_active() && audience.wants(diagnosis) {
+        if diagnosis.is_active && audience.wants(diagnosis) {
             self.waiting.entry(key).or_insert(audience.now);
         }
     }
@@ -122,11 +124,11 @@ impl Incidents {
                 continue;
             }
             let lead = incident::lead_of(diagnoses.iter().copied()).expect("a topic has a diagnosis");
-            let may_change = lead.is_provisional() || matches!(topic, Topic::Server(_));
+            let may_change = lead.is_provisional || matches!(topic, Topic::Server(_));
             // A root has its own wait, however long its victims have had theirs.
-            let is_root = |diagnosis: &&&PodFailureDiagnosis| topic == Topic::Root(diagnosis.key());
+            let is_root = |diagnosis: &&&Arc<Stored>| topic == Topic::Root(diagnosis.key);
             let awaited = diagnoses.iter().find(is_root).map_or(&diagnoses[..], std::slice::from_ref);
-            let since = awaited.iter().map(|diagnosis| self.waiting[&diagnosis.key()]).min().unwrap_or(0);
+            let since = awaited.iter().map(|diagnosis| self.waiting[&diagnosis.key]).min().unwrap_or(0);
             if audience.now - since >= if may_change { LONGER_HOLD } else { HOLD } {
                 let incident = Incident::new(topic, lead, &diagnoses, audience);
                 due.push(Due { incident, transition: opening_of(lead) });
@@ -136,25 +138,25 @@ impl Incidents {
     }
 
     /// Those that have ended meanwhile, or whose root has, stop waiting.
-    fn waiting_by_topic<'a>(&mut self, audience: &Audience<'a>) -> BTreeMap<Topic, Vec<&'a PodFailureDiagnosis>> {
+    fn waiting_by_topic<'a>(&mut self, audience: &Audience<'a>) -> BTreeMap<Topic, Vec<&'a Arc<Stored>>> {
         let (view, mut topics) = (audience.view, BTreeMap::<_, Vec<_>>::new());
         self.waiting.retain(|key, _| {
-            let diagnosis = view.recorder.diagnosis(*key).filter(|diagnosis| diagnosis.is_active());
+            let diagnosis = view.recorder.diagnosis(*key).filter(|diagnosis| diagnosis.is_active);
             let Some((diagnosis, root)) = diagnosis.and_then(|it| Some((it, topic::root_of(it, view)?))) else {
                 return false;
             };
-            let is_told = self.member_of.contains_key(&root.key());
-            let topic = if is_told { Topic::Root(root.key()) } else { Topic::of(root, view) };
+            let is_told = self.member_of.contains_key(&root.key);
+            let topic = if is_told { Topic::Root(root.key) } else { Topic::of(root, view) };
             topics.entry(topic).or_default().push(diagnosis);
             true
         });
         topics
     }
 
-    fn join(&mut self, id: Digest, diagnoses: &[&PodFailureDiagnosis], audience: &mut Audience) {
+    fn join(&mut self, id: Digest, diagnoses: &[&Arc<Stored>], audience: &mut Audience) {
         let Some(incident) = self.open.get_mut(&id) else { return };
         incident.add(diagnoses, audience.now);
-        let marks: Vec<_> = diagnoses.iter().filter_map(|diagnosis| incident.mark_of(diagnosis.key())).collect();
+        let marks: Vec<_> = diagnoses.iter().filter_map(|diagnosis| incident.mark_of(diagnosis.key)).collect();
         for (key, _) in &marks {
             self.waiting.remove(key);
             self.member_of.insert(*key, id);

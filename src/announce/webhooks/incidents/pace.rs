@@ -45,11 +45,11 @@ impl Pace {
 /// The worst first and endings last. Namespaces take turns, so that a flood in one does not bury another.
 pub fn order(all: &mut Vec<News>) {
     let weight = |news: &News| Reverse((news.transition != Transition::Resolved, news.severity));
-    all.sort_by_key(|news| (weight(news), Reverse(news.others.len()), news.lead.name()));
+    all.sort_by_cached_key(|news| (weight(news), Reverse(news.others.len()), news.lead.name.clone()));
     let mut turns = HashMap::new();
     let mut ranked = Vec::new();
     for news in all.drain(..) {
-        let turn = turns.entry(news.lead.namespace()).and_modify(|turn| *turn += 1).or_insert(0);
+        let turn = turns.entry(news.lead.namespace().clone()).and_modify(|turn| *turn += 1).or_insert(0);
         ranked.push((*turn, news));
     }
     ranked.sort_by_key(|(turn, news)| (weight(news), *turn));

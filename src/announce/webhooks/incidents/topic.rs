@@ -2,13 +2,10 @@
 
 use crate::{
     announce::View,
-    api::PodFailureDiagnosis,
-    diagnose::{context, logs::Endpoint},
+    diagnose::logs::Endpoint,
     model::{DiagnosisKey, Digest},
+    record::{MAX_LINKS, Stored},
 };
-
-/// How many `causedBy` links are followed, since they may form a ring.
-const MAX_LINKS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
@@ -19,27 +16,27 @@ pub enum Topic {
 }
 
 impl Topic {
-    pub fn of(root: &PodFailureDiagnosis, view: &View) -> Self {
-        let Some(dependency) = &root.status.dependency else { return Self::Root(root.key()) };
-        if let Some(service) = context::behind(root, view.cluster) {
+    pub fn of(root: &Stored, view: &View) -> Self {
+        let Some((host, port)) = &root.dependency else { return Self::Root(root.key) };
+        if let Some(service) = root.unreachable_service(view.cluster) {
             return Self::Server(service.key().into());
         }
-        if (Endpoint { host: dependency.host.clone(), port: None }).is_loopback() {
-            return Self::Root(root.key());
+        if (Endpoint { host: host.to_string(), port: None }).is_loopback() {
+            return Self::Root(root.key);
         }
         // A short name means another server in each namespace.
-        let namespace = if dependency.host.contains('.') { "" } else { root.namespace() };
-        Self::Server(Digest::of(&[namespace, &dependency.host.to_lowercase(), &format!("{:?}", dependency.port)]))
+        let namespace = if host.contains('.') { "" } else { root.namespace() };
+        Self::Server(Digest::of(&[namespace, &host.to_lowercase(), &format!("{port:?}")]))
     }
 }
 
 /// The diagnosis at the start of its chain of causes, which may be itself. `None` if that one is over, since its
 /// victims then only wait for their restart.
-pub fn root_of<'a>(diagnosis: &'a PodFailureDiagnosis, view: &View<'a>) -> Option<&'a PodFailureDiagnosis> {
+pub fn root_of<'a>(diagnosis: &'a Stored, view: &View<'a>) -> Option<&'a Stored> {
     let mut root = diagnosis;
     for _ in 0..MAX_LINKS {
-        let Some(link) = &root.status.caused_by else { break };
-        root = view.recorder.diagnosis(link.key()).filter(|cause| cause.is_active())?;
+        let Some(link) = root.caused_by else { break };
+        root = view.recorder.diagnosis(link).filter(|cause| cause.is_active)?;
     }
     Some(root)
 }

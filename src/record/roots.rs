@@ -1,0 +1,54 @@
+//! Links a victim to the diagnosis that causes it.
+
+use super::{Stored, desired::Context};
+use crate::{
+    api::{self, CausedBy, PodFailureDiagnosis, Severity},
+    diagnose::context,
+    model::{DiagnosisKey, Seconds},
+};
+
+/// A dependency that has its endpoints back still explains failures this soon after its own.
+const AFTERMATH: Seconds = 120;
+/// How many `causedBy` links are followed, since they may form a ring.
+pub const MAX_LINKS: usize = 32;
+
+impl Context<'_> {
+    /// The open diagnosis of the workload behind the dependency, if that makes this one fail.
+    pub fn find_cause(&self, diagnosis: &PodFailureDiagnosis) -> Option<CausedBy> {
+        let service = context::behind(diagnosis, self.cluster)?;
+        let endpoints = self.cluster.services.endpoints(service);
+        let is_down = |other: &Stored| match endpoints {
+            Some((ready, _)) => ready == 0,
+            None => !self.cluster.pods_of(other.workload_key()).any(|pod| pod.ready),
+        };
+        let failed = api::unstamp(diagnosis.status.last_seen);
+        let has_just_failed = |other: &Stored| !other.cause.is_routine() && failed - other.last_seen <= AFTERMATH;
+        let candidates = self
+            .others
+            .behind(service.key())
+            .filter(|other| other.workload_key() != diagnosis.workload_key())
+            .filter(|other| is_down(other) || has_just_failed(other));
+
+        let linked = diagnosis.status.caused_by.as_ref().map(CausedBy::key);
+        let cause =
+            candidates.max_by_key(|other| (other.severity, Some(other.key) == linked, other.last_seen, other.key))?;
+        // Only info is left of a routine stop, and its victims must still be heard.
+        let is_to_blame = cause.severity > Severity::Info && !self.is_the_root_of_a_ring(diagnosis.key(), cause.key);
+        is_to_blame.then(|| CausedBy { name: cause.name.to_string(), namespace: cause.namespace().to_string() })
+    }
+
+    /// Whether the chain of causes that starts with this link comes to that diagnosis.
+    pub fn leads_to(&self, link: DiagnosisKey, diagnosis: DiagnosisKey) -> bool {
+        self.chain_from(link).any(|key| key == diagnosis)
+    }
+
+    /// In a ring everyone would be a victim and nobody alerted, so one member, always the same, stands as its root.
+    fn is_the_root_of_a_ring(&self, diagnosis: DiagnosisKey, its_cause: DiagnosisKey) -> bool {
+        let mut others = self.chain_from(its_cause).take_while(|key| *key != diagnosis);
+        self.leads_to(its_cause, diagnosis) && others.all(|other| other > diagnosis)
+    }
+
+    fn chain_from(&self, first: DiagnosisKey) -> impl Iterator<Item = DiagnosisKey> {
+        std::iter::successors(Some(first), |key| self.others.stored(*key)?.caused_by).take(MAX_LINKS)
+    }
+}
