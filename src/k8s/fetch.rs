@@ -54,7 +54,7 @@ struct RequestQueue {
 
 impl Fetcher {
     pub fn new(client: Client, prometheus: Option<Prometheus>) -> Self {
-        let kubelets = RequestQueue::new(Limits { per_second: 50, at_once: 20, with_stuck_ones: 64 }, 2000);
+        let kubelets = RequestQueue::new(Limits { per_second: 50, at_once: 10, with_stuck_ones: 64 }, 2000);
         let api_server = RequestQueue::new(Limits { per_second: 40, at_once: 4, with_stuck_ones: 8 }, 500);
         let series = RequestQueue::new(Limits { per_second: 2, at_once: 2, with_stuck_ones: 2 }, 250);
         Self { client, kubelets, api_server, prometheus, series }

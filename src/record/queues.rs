@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::entry::Entry;
 use crate::model::{DiagnosisKey, FairQueue, Name, Seconds, Shares, Time};
 
-/// The places for requests under way, which the namespaces share.
-const AT_ONCE: usize = 16;
+/// The places for requests under way, which the namespaces share. One alone gets fewer than may be sent at once.
+const AT_ONCE: usize = 10;
 /// How often a namespace that refuses writes is given one of them again.
 const RETRY_EVERY: Seconds = 2;
 

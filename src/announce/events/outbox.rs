@@ -17,7 +17,8 @@ const QUEUE_LIMIT: usize = 2000;
 const PAUSE: Seconds = 3;
 /// How long the Events of a namespace wait after it refused one.
 const REFUSED_PAUSE: Seconds = 10;
-const AT_ONCE: usize = 8;
+/// The places that the namespaces share. One alone gets fewer than may be sent at once.
+const AT_ONCE: usize = 4;
 
 pub struct Outbox {
     client: Client,
@@ -40,7 +41,7 @@ impl Outbox {
     pub fn new(client: Client) -> Self {
         Self {
             client,
-            requests: RequestPool::new(Limits { per_second: 50, at_once: 5, with_stuck_ones: 64 }),
+            requests: RequestPool::new(Limits { per_second: 50, at_once: 3, with_stuck_ones: 64 }),
             queue: FairQueue::default(),
             under_way: Shares::default(),
             refusing: HashMap::new(),

@@ -67,7 +67,7 @@ impl Engine {
             leadership,
             is_leader: false,
             fetcher: Fetcher::new(client.clone(), prometheus),
-            writes: RequestPool::new(Limits { per_second: 100, at_once: 12, with_stuck_ones: 128 }),
+            writes: RequestPool::new(Limits { per_second: 100, at_once: 6, with_stuck_ones: 128 }),
             sinks: Sinks::new(client.clone(), shared.metrics.diagnoses.clone(), webhooks),
             validity: ValidityReporter::new(client.clone()),
             faults: FaultLog::new(shared.metrics.clone()),

@@ -58,7 +58,7 @@ fn requests_that_hang_in_one_namespace_leave_places_for_another() {
         let writes = std::iter::from_fn(|| pipeline.recorder.next_write(&pipeline.cluster, START));
         writes.map(|(_, write)| write.namespace).collect::<Vec<_>>()
     };
-    assert_eq!(start_all(&mut operator), ["shop"; 8]);
+    assert_eq!(start_all(&mut operator), ["shop"; 5]);
     crash_next_door(&mut operator);
     assert_eq!(start_all(&mut operator), ["store"]);
 }
