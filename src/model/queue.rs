@@ -17,7 +17,7 @@ pub struct FairQueue<T> {
 
 struct Turn {
     namespace: Name,
-    /// It had nothing queued, and now has something urgent. It need not wait for a whole round of the busy ones.
+    /// It had nothing urgent queued, and now has. It need not wait for a whole round of the busy ones.
     may_skip: bool,
 }
 
@@ -43,20 +43,25 @@ impl<T> FairQueue<T> {
     }
 
     pub fn push(&mut self, namespace: &Name, item: T) {
-        self.lane_for_one_more(namespace, false).items.push_back(item);
+        self.lane_for_one_more(namespace).items.push_back(item);
     }
 
-    /// It goes before the ordinary items of its own namespace. If it is the only one there, it skips the line.
+    /// It goes before the ordinary items of its own namespace. If it is the only urgent one there, it skips the line.
     pub fn push_urgent(&mut self, namespace: &Name, item: T) {
-        let lane = self.lane_for_one_more(namespace, true);
+        let lane = self.lane_for_one_more(namespace);
         lane.items.insert(lane.urgent, item);
         lane.urgent += 1;
+        if lane.urgent == 1
+            && let Some(turn) = self.turns.iter_mut().rfind(|turn| turn.namespace == *namespace)
+        {
+            turn.may_skip = true;
+        }
     }
 
-    fn lane_for_one_more(&mut self, namespace: &Name, is_urgent: bool) -> &mut Lane<T> {
+    fn lane_for_one_more(&mut self, namespace: &Name) -> &mut Lane<T> {
         self.len += 1;
         self.by_namespace.entry(namespace.clone()).or_insert_with(|| {
-            self.turns.push_back(Turn { namespace: namespace.clone(), may_skip: is_urgent });
+            self.turns.push_back(Turn { namespace: namespace.clone(), may_skip: false });
             Lane { items: VecDeque::new(), urgent: 0 }
         })
     }
@@ -138,5 +143,14 @@ mod tests {
         (1..=3).for_each(|item| queue.push(&format!("busy-{item}").as_str().into(), item));
         (8..=9).for_each(|item| queue.push_urgent(&format!("quiet-{item}").as_str().into(), item));
         assert_eq!(drained(queue), [8, 1, 9, 2, 3]);
+    }
+
+    #[test]
+    fn an_urgent_item_skips_the_line_although_its_namespace_has_routine_work_waiting() {
+        let mut queue = FairQueue::default();
+        (1..=3).for_each(|item| queue.push(&format!("busy-{item}").as_str().into(), item));
+        queue.push(&"quiet".into(), 8);
+        queue.push_urgent(&"quiet".into(), 9);
+        assert_eq!(drained(queue), [9, 1, 2, 3, 8]);
     }
 }
