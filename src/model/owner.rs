@@ -64,7 +64,7 @@ pub struct Owner {
 }
 
 /// How far a Deployment, StatefulSet or DaemonSet has got with its newest spec.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rollout {
     pub is_observed: bool,
     pub is_done: bool,
@@ -92,7 +92,8 @@ impl Owner {
 
     /// A Job's own word for why it has given up.
     pub fn failure(&self) -> Option<String> {
-        self.failed.as_ref().map(|failed| format!("{}: {}", failed.reason, failed.message))
+        let failed = self.failed.as_ref().filter(|failed| !failed.reason.is_empty())?;
+        Some(format!("{}: {}", failed.reason, failed.message))
     }
 
     pub fn is_hook(&self) -> bool {

@@ -1,4 +1,4 @@
-//! A migration that fails in a Helm hook, whose Job Helm then deletes.
+//! A migration that fails in a Helm hook, which Helm may then delete.
 
 use std::fs;
 
@@ -16,8 +16,15 @@ fn deploy(ns: &Namespace, job: &str, script: &str) -> Outcome {
 }
 
 fn deploy_with(ns: &Namespace, job: &str, script: &str, delete_policy: &str) -> Outcome {
-    let mut hook: Value = serde_json::from_str(&Workload::job("migrate", script).to_string()).unwrap();
-    hook["metadata"] = json!({"name": job, "annotations": {
+    deploy_hook(ns, job, migration_job(script), delete_policy)
+}
+
+fn migration_job(script: &str) -> Value {
+    serde_json::from_str(&Workload::job("migrate", script).to_string()).unwrap()
+}
+
+fn deploy_hook(ns: &Namespace, name: &str, mut hook: Value, delete_policy: &str) -> Outcome {
+    hook["metadata"] = json!({"name": name, "annotations": {
         "helm.sh/hook": "pre-upgrade",
         "helm.sh/hook-delete-policy": delete_policy,
     }});
@@ -94,6 +101,23 @@ fn wait_names_a_failed_hook_without_an_operator_whether_or_not_helm_deletes_it()
     assert_eq!(deploy(&ns, job, "true").code, Some(0));
     assert_ends(&wait(&ns, &["release/shop"]), 0, &[]);
     assert!(wait(&ns, &["release/absent"]).stderr.contains("found no workload or hook of release/absent"));
+}
+
+#[test]
+fn wait_names_a_failed_hook_that_is_a_bare_pod() {
+    let ns = Cluster::shared().namespace("hook-pod");
+    let deploy = |script| {
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": migration_job(script)["spec"]["template"]["spec"]});
+        deploy_hook(&ns, "shop-migrate", pod, "before-hook-creation").code
+    };
+    assert_eq!(deploy("true"), Some(0));
+
+    assert_eq!(deploy(BAD_MIGRATION), Some(1));
+    let words = ["Pod/shop-migrate, a hook of release/shop, has failed.", "MigrationFailed", "V42__index_orders.sql"];
+    assert_ends(&wait(&ns, &["release/shop"]), 1, &words);
+
+    assert_eq!(deploy("true"), Some(0));
+    assert_ends(&wait(&ns, &["release/shop"]), 0, &["release/shop is rolled out"]);
 }
 
 #[test]

@@ -257,7 +257,7 @@ impl From<Wire> for Arc<Pod> {
             namespace: metadata.namespace(),
             controller: metadata.controller(),
             generate_name: metadata.generate_name.clone(),
-            notes: notes(&metadata.annotations, |key| key.starts_with("poddiag.dev/")),
+            notes: notes(&metadata.annotations, |key| key.starts_with("poddiag.dev/") || key == "helm.sh/hook"),
             containers: init.chain(main).map(ArcIntern::new).collect(),
             restart_policy: spec.restart_policy,
             grace: spec.termination_grace_period_seconds.map_or(30, seconds),

@@ -105,8 +105,14 @@ impl Gate {
             .any(|hooks| (&hooks.namespace, &hooks.release) == (namespace, name) && hooks.is_known(cluster))
     }
 
+    pub fn on_pod(&mut self, pod: &Pod) {
+        self.hooks.iter_mut().for_each(|hooks| hooks.on_pod(pod));
+    }
+
     pub fn may_own(&self, pod: &Pod) -> bool {
-        self.pod_prefixes.iter().any(|(namespace, prefix)| namespace == pod.namespace() && pod.name.starts_with(prefix))
+        let is_named_like =
+            |(namespace, prefix): &(Name, String)| namespace == pod.namespace() && pod.name.starts_with(prefix);
+        self.pod_prefixes.iter().any(is_named_like) || self.hooks.iter().any(|hooks| hooks.may_own(pod))
     }
 
     pub fn hear(&mut self, finding: Finding, now: Time) {
@@ -120,12 +126,13 @@ impl Gate {
     /// Brings each member's state up to date, and says whether the wait is over.
     pub fn judge(&mut self, cluster: &Cluster, is_examining: bool, now: Time) -> bool {
         for member in self.members.values_mut().filter(|member| matches!(member.state, State::Waiting(_))) {
-            let (Some(owner), Some(judge)) = (cluster.owner_or_deleted(member.key), self.judges.get_mut(&member.key))
-            else {
+            let hook_pod = || self.hooks.iter().flat_map(Hooks::pods).find(|pod| pod.key() == member.key);
+            let owner = cluster.owner_or_deleted(member.key).or_else(hook_pod);
+            let (Some(owner), Some(judge)) = (owner, self.judges.get_mut(&member.key)) else {
                 continue;
             };
             match judge.decide(owner, cluster, is_examining, now) {
-                Some(Decision::Done) if owner.this.kind == "Job" => member.state = State::Completed,
+                Some(Decision::Done) if matches!(&*owner.this.kind, "Job" | "Pod") => member.state = State::Completed,
                 Some(Decision::Done) => member.state = State::RolledOut,
                 Some(Decision::Failed(findings)) => member.state = State::Failed { why: owner.failure(), findings },
                 None if member.hook_of.is_some() => self.hook_last_ran = Some(now),
@@ -159,13 +166,15 @@ impl Member {
         Self { key: owner.key(), namespace: owner.namespace.clone(), name, hook_of, state }
     }
 
-    fn hook(hooks: &Hooks, job: &str, run: &Run, cluster: &Cluster) -> Self {
-        let (key, hook_of) = (ObjectKey::of(&hooks.namespace, "Job", job), Some(hooks.release.clone()));
-        if let Some(owner) = cluster.owner_or_deleted(key).filter(|owner| can_be_judged(owner, cluster)) {
+    fn hook(hooks: &Hooks, hook: &str, run: &Run, cluster: &Cluster) -> Self {
+        let (namespace, hook_of) = (hooks.namespace.clone(), Some(hooks.release.clone()));
+        let owner = hooks.owner(hook, cluster);
+        if let Some(owner) = owner.filter(|owner| can_be_judged(owner, cluster)) {
             return Self::of(owner, hook_of);
         }
-        let (name, state) = (format!("Job/{job}"), State::Deleted(run.clone()));
-        Self { key, namespace: hooks.namespace.clone(), name, hook_of, state }
+        let kind = owner.map_or("Job", |owner| &owner.this.kind);
+        let (key, name) = (ObjectKey::of(&namespace, kind, hook), format!("{kind}/{hook}"));
+        Self { key, namespace, name, hook_of, state: State::Deleted(run.clone()) }
     }
 
     /// Pods are named after their workload, cut short to leave room for a suffix.

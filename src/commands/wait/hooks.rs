@@ -1,16 +1,16 @@
-//! The hook Jobs of a Helm release, and which of them still speak for it.
+//! The hooks of a Helm release, and which of them still speak for it.
 //!
 //! Helm runs hooks one at a time and stops at the first that fails. So a hook that has not completed is the release's
 //! outcome, unless something shows that Helm has been at work since.
 
 use std::collections::BTreeMap;
 
-use super::wanted::is_in_release;
+use super::{hook_pods, wanted::is_in_release};
 use crate::{
     api::{self, PodFailureDiagnosis},
     cluster::Cluster,
     diagnose::gather::without_revision,
-    model::{Name, Owner, Seconds, Time},
+    model::{Name, ObjectKey, Owner, Pod, Seconds, Time},
 };
 
 /// A post-upgrade hook may be a little older than the ReplicaSets of its own upgrade.
@@ -21,8 +21,10 @@ const LONGEST_RUN: Seconds = 7 * 86_400;
 pub struct Hooks {
     pub namespace: Name,
     pub release: String,
-    /// The newest run of each Job in the namespace that may be a hook, by its name.
+    /// The newest run of each Job or Pod in the namespace that may be a hook, by its name.
     runs: BTreeMap<String, Run>,
+    /// The bare Pods in the namespace that are hooks of any release, as last seen.
+    pods: BTreeMap<Name, Owner>,
 }
 
 #[derive(Clone, Default)]
@@ -43,7 +45,7 @@ pub struct Run {
 impl Hooks {
     /// Takes the runs that Events tell of, and the stored diagnoses of the namespace.
     pub fn new(namespace: &Name, release: &str, runs: BTreeMap<String, Run>, stored: Vec<PodFailureDiagnosis>) -> Self {
-        let mut hooks = Self { namespace: namespace.clone(), release: release.into(), runs };
+        let mut hooks = Self { namespace: namespace.clone(), release: release.into(), runs, pods: BTreeMap::new() };
         stored.into_iter().for_each(|diagnosis| hooks.add_stored(diagnosis));
         hooks
     }
@@ -67,10 +69,33 @@ impl Hooks {
         }
     }
 
-    /// Remembers the Jobs that can be seen, since Helm may delete them at any moment.
+    pub fn may_own(&self, pod: &Pod) -> bool {
+        *pod.namespace() == self.namespace && hook_pods::is_a_hook(pod)
+    }
+
+    /// Takes each version of a pod, since Helm may delete it the moment that it ends.
+    pub fn on_pod(&mut self, pod: &Pod) {
+        if self.may_own(pod) {
+            self.pods.insert((*pod.name).into(), hook_pods::as_owner(pod));
+        }
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &Owner> {
+        self.pods.values()
+    }
+
+    /// The newest Job or Pod of this name, even if it has just been deleted.
+    pub fn owner<'a>(&'a self, name: &str, cluster: &'a Cluster) -> Option<&'a Owner> {
+        let job = cluster.owner_or_deleted(ObjectKey::of(&self.namespace, "Job", name));
+        job.into_iter().chain(self.pods.get(&name.into())).max_by_key(|owner| owner.created)
+    }
+
+    /// Remembers the hooks that can be seen, since Helm may delete them at any moment.
     pub fn observe(&mut self, cluster: &Cluster) {
         let is_a_job_here = |owner: &&Owner| owner.this.kind == "Job" && owner.namespace == self.namespace;
-        for job in cluster.owners_or_deleted().filter(is_a_job_here).collect::<Vec<_>>() {
+        let mut seen: Vec<_> = cluster.owners_or_deleted().filter(is_a_job_here).chain(self.pods.values()).collect();
+        seen.sort_by_key(|owner| owner.created);
+        for job in seen {
             if !self.is_own_hook(job, cluster) {
                 self.runs.remove(&*job.this.name);
                 continue;

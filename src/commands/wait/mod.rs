@@ -2,6 +2,7 @@
 
 mod flags;
 mod gate;
+mod hook_pods;
 mod hooks;
 mod judge;
 mod outcome;
@@ -102,6 +103,9 @@ impl<'a> Follower<'a> {
     }
 
     fn on_update(&mut self, update: Update, now: Time) -> Result<(), Error> {
+        if let Update::Applied { object: Object::Pod(pod), .. } | Update::Deleted(Object::Pod(pod)) = &update {
+            self.gate.on_pod(pod);
+        }
         match update {
             Update::Failed { source, error } if matches!(error.code, Some(401 | 403 | 404)) => {
                 if !HELPFUL.contains(&source.kind) {

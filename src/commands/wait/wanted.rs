@@ -136,9 +136,10 @@ pub fn is_in_release(owner: &Owner, namespace: &str, release: &str) -> bool {
     owner.namespace == namespace && owner.helm_release() == Some(release)
 }
 
-/// A Job that was deleted when it ended has had its say.
+/// A Job or Pod that was deleted when it ended has had its say.
 pub fn can_be_judged(owner: &Owner, cluster: &Cluster) -> bool {
-    cluster.owner(owner.key()).is_some() || owner.succeeded.is_some() || owner.failed.is_some()
+    let exists = cluster.owner(owner.key()).is_some() || cluster.pod(owner.id()).is_some();
+    exists || owner.succeeded.is_some() || owner.failed.is_some()
 }
 
 /// Its pods' labels count too, as they do for `explain -l`.

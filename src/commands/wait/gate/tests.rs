@@ -214,3 +214,50 @@ fn a_selector_takes_the_labels_of_a_workload_or_of_its_pods() {
     assert_eq!(verdict(&mut gate, &cluster, NOW), "done");
     assert_eq!(gate.members().map(|member| &*member.name).collect::<Vec<_>>(), ["Deployment/a", "Deployment/b"]);
 }
+
+fn hook_pod(name: &str, events: &str, phase: &str, age: Seconds) -> Value {
+    json!({
+        "kind": "Pod",
+        "metadata": {"name": name, "namespace": "shop", "uid": name, "creationTimestamp": ago(age), "annotations": {"helm.sh/hook": events}},
+        "spec": {"restartPolicy": "Never", "containers": [{"name": "app"}]}, "status": {"phase": phase},
+    })
+}
+
+fn see_pod(gate: &mut Gate, cluster: &mut Cluster, pod: &Value) -> cluster::Object {
+    let object = apply(cluster, pod);
+    let cluster::Object::Pod(pod) = &object else { panic!("it should be a pod") };
+    gate.on_pod(pod);
+    object
+}
+
+#[test]
+fn a_hook_that_is_a_bare_pod_counts_like_a_job() {
+    let verdict_with = |shop: Shop, pod: Value| {
+        let (mut gate, mut cluster) = shop.start(vec![release()]);
+        see_pod(&mut gate, &mut cluster, &pod);
+        verdict(&mut gate, &cluster, NOW)
+    };
+    let migrate = |phase| hook_pod("shop-migrate", "pre-upgrade", phase, 100);
+    assert_eq!(verdict_with(Shop::installed(), migrate("Running")), "waiting");
+    assert_eq!(verdict_with(Shop::installed(), migrate("Succeeded")), "done");
+    assert_eq!(verdict_with(Shop::installed(), migrate("Failed")), "Pod/shop-migrate failed");
+    assert_eq!(verdict_with(Shop::default(), migrate("Failed")), "Pod/shop-migrate failed");
+    assert_eq!(verdict_with(Shop::installed().with(deployment("shop-api", "shop", 50)), migrate("Failed")), "done");
+    assert_eq!(verdict_with(Shop::installed(), hook_pod("shop-check", "test", "Failed", 5)), "done");
+
+    let with_a_blog = Shop::installed().with(deployment("blog-web", "blog", 9000));
+    assert_eq!(verdict_with(with_a_blog, hook_pod("blog-migrate", "pre-upgrade", "Failed", 5)), "done");
+}
+
+#[test]
+fn a_hook_pod_that_helm_deletes_is_judged_as_it_was_last_seen() {
+    let failed = "Pod/shop-migrate failed";
+    for (last_phase, expected) in [("Succeeded", "done"), ("Failed", failed), ("Pending", failed)] {
+        let (mut gate, mut cluster) = Shop::installed().start(vec![release()]);
+        see_pod(&mut gate, &mut cluster, &hook_pod("shop-migrate", "pre-upgrade", "Pending", 5));
+        assert_eq!(verdict(&mut gate, &cluster, NOW), "waiting");
+        let pod = see_pod(&mut gate, &mut cluster, &hook_pod("shop-migrate", "pre-upgrade", last_phase, 5));
+        cluster.delete(&pod, NOW + 10);
+        assert_eq!(verdict(&mut gate, &cluster, NOW + 10), expected, "{last_phase}");
+    }
+}
