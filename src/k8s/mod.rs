@@ -14,9 +14,10 @@ mod write;
 use std::time::Duration;
 
 pub use fetch::{Fetcher, fetch};
-use kube::Client;
+use kube::{Api, Client, api::ListParams};
 pub use pool::{Limits, RequestPool};
-pub use raw::api_of;
+pub use raw::{Raw, api_of};
+use serde::de::DeserializeOwned;
 pub use watch::follow;
 pub use write::{create_event, write_diagnosis};
 
@@ -24,12 +25,31 @@ use crate::{api::KubeVersion, error::ApiError};
 
 /// How long an ordinary request may take.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
+const PAGE: u32 = 500;
 
 /// Makes a request that may take this long. kube sets no limit of its own.
 pub async fn within<T>(limit: Duration, request: impl Future<Output = kube::Result<T>>) -> Result<T, ApiError> {
     match tokio::time::timeout(limit, request).await {
         Ok(answer) => answer.map_err(ApiError::from),
         Err(_) => Err(ApiError::timeout()),
+    }
+}
+
+/// Lists page by page, each within the limit.
+pub async fn for_each_page<K: Clone + DeserializeOwned + std::fmt::Debug>(
+    limit: Duration,
+    api: &Api<K>,
+    params: ListParams,
+    mut take: impl FnMut(Vec<K>),
+) -> Result<(), ApiError> {
+    let mut params = params.limit(PAGE);
+    loop {
+        let page = within(limit, api.list(&params)).await?;
+        take(page.items);
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(());
+        }
     }
 }
 

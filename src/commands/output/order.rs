@@ -29,10 +29,10 @@ pub fn by_key<'a>(
 }
 
 /// The chosen diagnoses and their causes, in order. A cause in a namespace that was not asked about stays a reference.
-pub fn arrange<'a>(
-    all: &'a [PodFailureDiagnosis],
+pub fn arrange(
+    all: &[PodFailureDiagnosis],
     is_chosen: impl Fn(&PodFailureDiagnosis) -> bool,
-) -> Vec<&'a PodFailureDiagnosis> {
+) -> Vec<&PodFailureDiagnosis> {
     let mut chosen: Vec<_> = all.iter().filter(|diagnosis| is_chosen(diagnosis)).collect();
     chosen.sort_by_cached_key(|found| {
         let (status, is_vague) = (&found.status, found.cause() == Cause::Unknown);

@@ -13,8 +13,6 @@ use crate::{
     model::Time,
 };
 
-const PAGE: u32 = 500;
-
 pub async fn read(client: &Client, scope: &Scope) -> Result<Vec<PodFailureDiagnosis>, Error> {
     let all = list::<PodFailureDiagnosis>(client, scope).await.map_err(|error| match error.code {
         Some(404) => {
@@ -39,15 +37,7 @@ where
     apis.extend(apis.is_empty().then(|| Api::all(client.clone())));
     let mut all = Vec::new();
     for api in apis {
-        let mut params = ListParams::default().limit(PAGE);
-        loop {
-            let page = k8s::within(6 * k8s::TIMEOUT, api.list(&params)).await?;
-            all.extend(page.items);
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                break;
-            }
-        }
+        k8s::for_each_page(6 * k8s::TIMEOUT, &api, ListParams::default(), |page| all.extend(page)).await?;
     }
     Ok(all)
 }

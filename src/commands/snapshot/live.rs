@@ -83,24 +83,21 @@ fn load(snapshot: &mut Snapshot, source: &Source, objects: Vec<Object>) {
 /// The objects, and how many more did not decode.
 async fn list(client: &Client, source: &Source, progress: &ProgressBar) -> Result<(Vec<Object>, usize), ApiError> {
     let api = k8s::api_of(client, source);
-    let (mut params, mut objects, mut unreadable) = (ListParams::default().limit(500), Vec::new(), 0);
+    let (mut params, mut objects, mut unreadable) = (ListParams::default(), Vec::new(), 0);
     if !source.field_selector.is_empty() {
         params = params.fields(source.field_selector);
     }
-    loop {
-        let page = k8s::within(TIMEOUT, api.list(&params)).await?;
-        progress.inc(page.items.len() as u64);
-        for raw in page.items {
+    let decode = |page: Vec<k8s::Raw>| {
+        progress.inc(page.len() as u64);
+        for raw in page {
             match cluster::decode(source.kind, raw.json.get()) {
                 Ok(object) => objects.extend(object),
                 Err(_) => unreadable += 1,
             }
         }
-        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-        if params.continue_token.is_none() {
-            return Ok((objects, unreadable));
-        }
-    }
+    };
+    k8s::for_each_page(TIMEOUT, &api, params, decode).await?;
+    Ok((objects, unreadable))
 }
 
 /// Draws on standard error, only on a terminal, and leaves nothing behind.

@@ -9,14 +9,12 @@ use super::{hook_pods, wanted::is_in_release};
 use crate::{
     api::{self, PodFailureDiagnosis},
     cluster::Cluster,
-    diagnose::gather::without_revision,
+    diagnose::gather::{is_named_by_its_schedule, without_revision},
     model::{Name, ObjectKey, Owner, Pod, Seconds, Time},
 };
 
 /// A post-upgrade hook may be a little older than the ReplicaSets of its own upgrade.
 const SAME_UPGRADE: Seconds = 10;
-/// How long after its scheduled time a CronJob's run may end.
-const LONGEST_RUN: Seconds = 7 * 86_400;
 
 pub struct Hooks {
     pub namespace: Name,
@@ -136,15 +134,13 @@ impl Hooks {
             && !releases.any(|other| other.len() > self.release.len() && begins_with(job, other))
     }
 
-    /// A CronJob names its Jobs by the scheduled minute since 1970. People name a run by hand after the CronJob.
+    /// People who start a CronJob's run by hand name it after the CronJob.
     fn is_a_scheduled_run(&self, job: &str, run: &Run, cluster: &Cluster) -> bool {
-        let minute = job.rsplit_once('-').and_then(|(_, end)| end.parse::<u32>().ok());
-        let has_its_minute = minute.is_some_and(|minute| (run.at - 60 * Time::from(minute)).abs() < LONGEST_RUN);
         let is_its_cron_job = |owner: &Owner| {
             let name = &*owner.this.name;
             owner.this.kind == "CronJob" && begins_with(job, name) && !self.is_the_charts_own_name(name, cluster)
         };
-        has_its_minute || self.neighbours(cluster).any(is_its_cron_job)
+        is_named_by_its_schedule(job, run.at) || self.neighbours(cluster).any(is_its_cron_job)
     }
 
     /// A chart gives one name to its main objects, and begins the names of its hooks with it.

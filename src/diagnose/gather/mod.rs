@@ -7,7 +7,7 @@ mod workload;
 
 pub use log::LogRequest;
 pub use log_end::LogEnd;
-pub use tasks::without_revision;
+pub use tasks::{is_named_by_its_schedule, without_revision};
 pub use workload::{job_of, workload_of_owner, workload_of_pod};
 
 use crate::{

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{Labels, Pod, Reference, RestartPolicy};
+use crate::model::{Labels, Pod, Reference, RestartPolicy, Time};
 
 /// What Kubernetes draws its five random characters from.
 const KUBERNETES_ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
@@ -17,6 +17,12 @@ static UNIQUE_ENDING: LazyLock<Regex> = LazyLock::new(|| {
     let date = "20[0-9]{2}-?[01][0-9]-?[0-3][0-9]([-t][0-9]{2}([-.]?[0-9]{2}){0,2}z?)?";
     Regex::new(&format!("-({uuid}|{date})$")).expect("the pattern is valid")
 });
+
+/// Whether a Job that ran about then is named as a CronJob names them: by the scheduled minute since 1970.
+pub fn is_named_by_its_schedule(job: &str, ran: Time) -> bool {
+    let minute = job.rsplit_once('-').and_then(|(_, end)| end.parse::<u32>().ok());
+    minute.is_some_and(|minute| (ran - 60 * Time::from(minute)).abs() < WEEK)
+}
 
 /// For a pod that nothing owns.
 pub fn of_bare_pod(pod: &Pod) -> Option<String> {

@@ -69,8 +69,7 @@ fn guess_owner(pod: &Pod, controller: &Reference) -> Option<Reference> {
         "ReplicaSet" if is_hash("rollouts-pod-template-hash") => {
             Some(Reference::new("argoproj.io/v1alpha1", "Rollout", stem))
         }
-        // A CronJob names its Jobs by the scheduled minute since 1970.
-        "Job" if suffix.parse::<i64>().is_ok_and(|minute| (minute - pod.created / 60).abs() < 7 * 24 * 60) => {
+        "Job" if tasks::is_named_by_its_schedule(&controller.name, pod.created) => {
             Some(Reference::new("batch/v1", "CronJob", stem))
         }
         _ => None,
