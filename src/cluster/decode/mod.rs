@@ -11,11 +11,12 @@ pub mod units;
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde::Deserialize;
 
 use super::{Kind, Object};
 use crate::{
+    api::PodFailureDiagnosis,
     model::{Condition, Labels, Name, Namespace, Reference, Time, Uid},
     text,
 };
@@ -43,8 +44,18 @@ pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Option<Object>> {
             return Ok(serde_json::from_str::<service::WireSlice>(json)?.into_slice().map(Object::Slice));
         }
         Kind::Policy => Object::Policy(crate::cluster::policy::Policy::compile(serde_json::from_str(json)?).into()),
-        Kind::Diagnosis => Object::Diagnosis(serde_json::from_str(json)?),
+        Kind::Diagnosis => Object::Diagnosis(diagnosis(json)?),
     }))
+}
+
+/// A diagnosis is held as JSON, and k8s-openapi writes a time before the year 0 in a form that it cannot read.
+fn diagnosis(json: &str) -> serde_json::Result<Box<PodFailureDiagnosis>> {
+    let diagnosis: Box<PodFailureDiagnosis> = serde_json::from_str(json)?;
+    let times = [&diagnosis.metadata.creation_timestamp, &diagnosis.metadata.deletion_timestamp];
+    if times.into_iter().flatten().any(|time| time.0.to_zoned(TimeZone::UTC).year() < 0) {
+        return Err(serde::de::Error::custom("its metadata has a time before the year 0"));
+    }
+    Ok(diagnosis)
 }
 
 #[derive(Deserialize)]

@@ -15,7 +15,7 @@ use crate::{
         snapshot::read_files,
         target::Selection,
     },
-    testing::cases,
+    testing::{self, cases},
 };
 
 const TIMES: [&str; 5] = [
@@ -128,4 +128,22 @@ fn extreme_numbers_and_times_cause_no_panic() {
         }
     }
     assert!(accepted >= 3 * cases("lab").len(), "only {accepted} inputs reached the rules");
+}
+
+#[test]
+fn a_stored_diagnosis_with_extreme_times_causes_no_panic() {
+    let case = &cases("lab")[0];
+    let stored: Value = testing::released("stored.json")[0].parse().unwrap();
+    let mut diagnoses = stored["items"].as_array().unwrap().iter().filter(|it| it["kind"] == "PodFailureDiagnosis");
+    let clean = diagnoses.next().unwrap();
+    for place in ["/metadata/creationTimestamp", "/metadata/deletionTimestamp", "/status/lastSeen", "/status/openedAt"]
+    {
+        for time in TIMES {
+            let ((mut objects, _), mut diagnosis) = (objects_of(case), clean.clone());
+            let (parent, field) = place.rsplit_once('/').unwrap();
+            diagnosis.pointer_mut(parent).unwrap()[field] = json!(time);
+            objects["items"].as_array_mut().unwrap().push(diagnosis);
+            assert!(explain(&objects, case) || time.starts_with('-'), "{place} {time}");
+        }
+    }
 }
