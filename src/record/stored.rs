@@ -34,6 +34,7 @@ pub struct Stored {
     pub severity: Severity,
     pub episode: i64,
     pub occurrences: i64,
+    pub opened_at: Time,
     pub last_seen: Time,
     /// When it was last resolved or reopened.
     pub state_changed: Time,
@@ -77,6 +78,7 @@ impl Stored {
             severity: status.severity,
             episode: status.episode,
             occurrences: status.occurrences,
+            opened_at: api::unstamp(status.opened_at),
             last_seen: api::unstamp(status.last_seen),
             state_changed: api::unstamp(diagnosis.resolution().and_then(|condition| condition.last_transition_time)),
 

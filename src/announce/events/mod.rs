@@ -10,7 +10,7 @@ use kube::Client;
 use self::{outbox::Outbox, rounds::Rounds};
 use super::{QueueReport, Sink, Transition, View};
 use crate::{
-    api::{self, PodFailureDiagnosis},
+    api::PodFailureDiagnosis,
     model::{Reference, Seconds, Time},
     record::{Finding, OLD_NEWS, Written, is_news},
 };
@@ -41,9 +41,9 @@ impl Sink for Events {
 
     /// The Events of recent diagnoses may never have been sent, and sending one twice is harmless.
     fn on_take_over(&mut self, view: &View, now: Time) {
-        for stored in view.recorder.diagnoses().filter(|stored| stored.is_active) {
-            let diagnosis = &stored.unpack();
-            if now - api::unstamp(diagnosis.status.opened_at) < RESEND_WITHIN {
+        for stored in view.recorder.diagnoses() {
+            if now - stored.opened_at < RESEND_WITHIN {
+                let diagnosis = &stored.unpack();
                 self.announce_failures(diagnosis, build::workload(diagnosis, view.cluster), &[], now);
             }
         }

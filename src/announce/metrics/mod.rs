@@ -30,8 +30,10 @@ impl Default for DiagnosisMetrics {
 }
 
 impl Sink for DiagnosisMetrics {
-    fn on_written(&mut self, written: &Written, _: &View, _: Time) {
-        self.series().count(written);
+    fn on_written(&mut self, written: &Written, view: &View, _: Time) {
+        if let Some(diagnosis) = view.recorder.diagnosis(written.after.key()) {
+            self.series().count(diagnosis, written.counted.len());
+        }
         for noticed in written.counted.iter().filter_map(|finding| finding.noticed) {
             self.time_to_diagnosis.observe(noticed.elapsed().as_secs_f64());
         }

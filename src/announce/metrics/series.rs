@@ -12,7 +12,7 @@ use crate::{
     cluster::Cluster,
     diagnose::gather,
     model::{Name, NodeHealth, Pod, RestartPolicy, Seconds, Time},
-    record::{self, Recorder, Stored, Written},
+    record::{self, Recorder, Stored},
 };
 
 const REFRESH_EVERY: Seconds = 2;
@@ -73,9 +73,8 @@ pub(super) struct LostNode {
 }
 
 impl Series {
-    pub fn count(&mut self, written: &Written) {
-        let problem = self.update_problem(&Stored::new(&written.after));
-        problem.failures += written.counted.len() as u64;
+    pub fn count(&mut self, diagnosis: &Stored, failures: usize) {
+        self.update_problem(diagnosis).failures += failures as u64;
     }
 
     pub fn refresh(&mut self, view: &View, now: Time) {

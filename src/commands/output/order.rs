@@ -22,10 +22,8 @@ pub fn chain<'a>(
     chain
 }
 
-pub fn by_key<'a>(
-    all: impl IntoIterator<Item = &'a PodFailureDiagnosis>,
-) -> HashMap<DiagnosisKey, &'a PodFailureDiagnosis> {
-    all.into_iter().map(|diagnosis| (diagnosis.key(), diagnosis)).collect()
+pub fn by_key(all: &[PodFailureDiagnosis]) -> HashMap<DiagnosisKey, &PodFailureDiagnosis> {
+    all.iter().map(|diagnosis| (diagnosis.key(), diagnosis)).collect()
 }
 
 /// The chosen diagnoses and their causes, in order. A cause in a namespace that was not asked about stays a reference.

@@ -170,12 +170,12 @@ impl Incident {
     pub fn news<'a>(&self, transition: Transition, view: &View<'a>) -> News<'a> {
         let has_ended = transition == Transition::Resolved;
         let members: Vec<_> = self.stored_members(view).filter(|member| has_ended || member.is_active).collect();
-        let lead = lead_of(members.iter().copied()).cloned().unwrap_or_else(|| stand_in_for(&self.first_lead));
+        let lead = lead_of(members.iter().copied());
+        let root = lead.and_then(|lead| topic::root_of(lead, view).filter(|root| root.key != lead.key));
+        let lead = lead.cloned().unwrap_or_else(|| stand_in_for(&self.first_lead));
         let severity = members.iter().map(|member| member.severity).fold(self.told_severity, Severity::max);
         let mut others = one_for_each_workload(members.into_iter());
         others.retain(|other| other.workload_key() != lead.workload_key());
-        let cause = lead.caused_by.and_then(|key| view.recorder.diagnosis(key)).filter(|cause| cause.is_active);
-        let root = cause.and_then(|cause| topic::root_of(cause, view)).filter(|root| root.key != lead.key);
         let has_spread = transition == Transition::Escalated && severity == self.told_severity;
         News { incident: self.id, transition, has_spread, is_down: is_down(&lead, view), severity, lead, others, root }
     }

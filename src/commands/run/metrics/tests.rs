@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    announce::View,
+    announce::{Sink, View},
     api::{PodFailureDiagnosis, State},
     cluster::{Cluster, Kind, Object, decode},
     model::{Node, NodeHealth},
@@ -51,7 +51,10 @@ fn each_prometheus_sees_a_new_counter_at_zero_once() {
     let (metrics, web) = (Metrics::default(), diagnosis("web", "Evicted", json!({"occurrences": 40})));
     refresh(&metrics, true, &[], &Cluster::default(), 10);
     assert!(scraped(&metrics, Some(1), "poddiag_failures_total").is_empty());
-    metrics.diagnoses.series().count(&written(&web, 3));
+    let mut recorder = Recorder::new(Settings::WITHOUT_LIMITS);
+    recorder.load(web.clone().into());
+    let view = View { is_leader: true, recorder: &recorder, cluster: &Cluster::default() };
+    metrics.diagnoses.clone().on_written(&written(&web, 3), &view, 0);
     for (scraper, count) in [(None, 3), (Some(1), 0), (Some(1), 3), (Some(2), 0), (Some(2), 3)] {
         assert_eq!(scraped(&metrics, scraper, "poddiag_failures_total"), [format!("{WEB}}} {count}")]);
     }
