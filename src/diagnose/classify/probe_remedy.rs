@@ -137,7 +137,7 @@ impl Trouble<'_> {
     fn on_any_failure(&self, spec: &Probe, failed: &Failed) -> String {
         let next_step = self.next_step(failed);
         if self.may_be_starting() {
-            format!("The probe never passed. {}", self.more_time(spec))
+            format!("The probe never passed, so check that it asks the right thing. {}", self.more_time(spec))
         } else if self.probe.kind == ProbeKind::Readiness {
             format!("Nothing restarts {} for this, and it gets no traffic meanwhile. {next_step}", failed.name())
         } else if self.record == Record::HadPassed {
