@@ -43,6 +43,13 @@ fn a_helm_release_is_rolled_back_with_helm() {
 }
 
 #[test]
+fn a_rollout_that_is_saved_twice_is_still_blamed() {
+    let objects = rollout(json!({}), &[failing(pod("web", "x"), 100), old_pod()]);
+    let said = ["image changed from shop:6 to shop:7", "Revision 6 has 1 of 1 pod ready.", "--to-revision=6"];
+    assert_says(&[objects.clone(), objects].concat(), &said, &[]);
+}
+
+#[test]
 fn a_rollout_is_not_blamed_for_what_is_older_much_later_or_anothers_fault() {
     let database = [vec![crashed(pod("db", "x"), run(1, "Error", 90, 95), "10s")], service("db", false)].concat();
     for pods in [

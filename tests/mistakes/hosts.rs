@@ -47,6 +47,12 @@ fn services_that_add_a_word_to_the_host_are_only_named() {
 }
 
 #[test]
+fn a_service_that_is_saved_twice_is_one_service() {
+    let web = client_of("ledger").beside(elsewhere("ledger")).beside(elsewhere("ledger"));
+    check([web.logs(&no_such_host("ledger")).says("There is one in namespace data.")]);
+}
+
+#[test]
 fn a_sound_service_is_followed_to_what_is_behind_it() {
     let [service, pod, workload] = server("postgres", 5432);
     let refused = "FATAL dial tcp postgres:5432: connect: connection refused";

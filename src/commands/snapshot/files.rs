@@ -190,10 +190,15 @@ impl Reader {
 
     fn object(&mut self, kind: &str, value: &Value) -> Result<(), String> {
         let name = value.pointer("/metadata/name").and_then(Value::as_str).unwrap_or("without a name");
+        if kind.eq_ignore_ascii_case("Pod") && value["status"].as_object().is_none_or(|status| status.is_empty()) {
+            self.manifests += 1;
+            self.notes.push(format!("skipped Pod {name}, which has no status"));
+            return Ok(());
+        }
         if matches!(kind, "ReplicaSet" | "ControllerRevision")
             && let Some(revision) = Revision::of(value)
         {
-            self.saved.revisions.entry(revision.owner_uid.clone()).or_default().push(revision);
+            self.saved.revisions.entry(revision.owner_uid.clone()).or_default().insert(name.into(), revision);
         }
         self.saved.objects.add(kind, value);
         let Ok(kind) = kind.parse::<Kind>() else {
@@ -204,11 +209,6 @@ impl Reader {
         // Other projects have kinds of the same names, such as a Knative Service or a Volcano Job.
         let group = value["apiVersion"].as_str().and_then(|version| version.split_once('/')).map(|(group, _)| group);
         if group.is_some_and(|group| !group.eq_ignore_ascii_case(&kind.resource().group) && group != "events.k8s.io") {
-            return Ok(());
-        }
-        if kind == Kind::Pod && value["status"].as_object().is_none_or(|status| status.is_empty()) {
-            self.manifests += 1;
-            self.notes.push(format!("skipped Pod {name}, which has no status"));
             return Ok(());
         }
         let without_position =

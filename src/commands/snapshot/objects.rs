@@ -1,23 +1,24 @@
 //! Saved objects, kept as text until an investigation asks for one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
 use crate::diagnose::investigate::{self, Query, Resource, Selection};
 
+/// By kind and namespace.
 #[derive(Default)]
-pub struct SavedObjects(HashMap<Resource, Vec<SavedObject>>);
+pub struct SavedObjects(HashMap<Resource, BTreeMap<String, ByName>>);
+
+type ByName = BTreeMap<String, SavedObject>;
 
 struct SavedObject {
-    namespace: String,
-    name: String,
     labels: Value,
     json: String,
 }
 
 impl SavedObjects {
-    /// Keeps the object if it is of a kind that can be asked for.
+    /// Keeps the object if it is of a kind that can be asked for. It replaces an earlier copy, since files can overlap.
     pub fn add(&mut self, kind: &str, object: &Value) {
         let Ok(resource) = kind.parse::<Resource>() else { return };
         if object["apiVersion"]
@@ -31,25 +32,31 @@ impl SavedObjects {
         let namespace = metadata.entry("namespace").or_insert(json!("default")).as_str().unwrap_or_default().to_owned();
         let name = metadata.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
         let labels = metadata.get("labels").cloned().unwrap_or_default();
-        self.0.entry(resource).or_default().push(SavedObject { namespace, name, labels, json: object.to_string() });
+        let by_name = self.0.entry(resource).or_default().entry(namespace).or_default();
+        by_name.insert(name, SavedObject { labels, json: object.to_string() });
     }
 
     /// `None` where nothing of that kind was saved, since that says nothing of what exists.
     pub fn answer(&self, query: &Query) -> Option<Vec<Value>> {
         let Query::List { resource, namespace, selection } = query else { return None };
-        let is_there =
-            |object: &&SavedObject| namespace.as_ref().is_none_or(|namespace| *namespace == &*object.namespace);
-        let mut there = self.0.get(resource)?.iter().filter(is_there).peekable();
-        there.peek()?;
-        let selected = there.filter(|object| match selection {
-            Selection::All | Selection::Names => true,
-            Selection::Named(name) => object.name == *name,
-            Selection::Labelled(labels) => labels.iter().all(|(key, value)| object.labels[key] == **value),
-        });
-        let read = |object: &SavedObject| match selection {
-            Selection::Names => Some(json!({"metadata": {"name": object.name}})),
-            _ => serde_json::from_str(&object.json).ok(),
+        let by_namespace = self.0.get(resource)?;
+        let namespaces = match namespace {
+            Some(namespace) => vec![by_namespace.get(&**namespace)?],
+            None => by_namespace.values().collect(),
         };
-        selected.map(read).collect()
+        Some(namespaces.into_iter().flat_map(|by_name| select(by_name, selection)).collect())
+    }
+}
+
+fn select(by_name: &ByName, selection: &Selection) -> Vec<Value> {
+    let read = |object: &SavedObject| serde_json::from_str(&object.json).ok();
+    match selection {
+        Selection::All => by_name.values().filter_map(read).collect(),
+        Selection::Names => by_name.keys().map(|name| json!({"metadata": {"name": name}})).collect(),
+        Selection::Named(name) => by_name.get(name).and_then(read).into_iter().collect(),
+        Selection::Labelled(labels) => {
+            let has_them = |object: &&SavedObject| labels.iter().all(|(key, value)| object.labels[key] == **value);
+            by_name.values().filter(has_them).filter_map(read).collect()
+        }
     }
 }

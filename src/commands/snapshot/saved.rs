@@ -1,7 +1,7 @@
 //! Answers the pipeline's requests from what was saved beside the objects.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::PathBuf,
 };
 
@@ -23,8 +23,8 @@ pub struct Saved {
     pub log_files: HashMap<String, PathBuf>,
     /// By namespace, pod and container, from `kubectl cluster-info dump`.
     pub dumped_logs: HashMap<(String, String, String), String>,
-    /// By the UID of their workload.
-    pub revisions: HashMap<String, Vec<Revision>>,
+    /// By the UID of their workload and their own name.
+    pub revisions: HashMap<String, BTreeMap<String, Revision>>,
     pub objects: SavedObjects,
 }
 
@@ -39,7 +39,8 @@ impl Saved {
             }
             Request::Revisions(key, query) => {
                 let revisions = query.workload().this.uid.as_deref().and_then(|uid| self.revisions.get(uid));
-                Response::Revisions(key, query, Ok(revisions.cloned().unwrap_or_default()))
+                let revisions = revisions.into_iter().flat_map(BTreeMap::values).cloned().collect();
+                Response::Revisions(key, query, Ok(revisions))
             }
             Request::Objects(key, _, query) => {
                 let answer = self.objects.answer(&query);
