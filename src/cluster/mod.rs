@@ -3,6 +3,7 @@
 mod cache;
 mod decode;
 mod kind;
+mod newest;
 pub mod policy;
 mod services;
 mod source;
@@ -10,6 +11,7 @@ mod source;
 pub use cache::{Changed, Cluster, DEFAULT_TEAM_LABEL};
 pub use decode::{decode, units};
 pub use kind::Kind;
+pub use newest::NewestRevision;
 pub use source::{Source, Update};
 
 use std::sync::Arc;

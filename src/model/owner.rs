@@ -67,6 +67,7 @@ pub struct Owner {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rollout {
     pub is_observed: bool,
+    /// Whether every pod is available, and its controller has none left to replace.
     pub is_done: bool,
     /// When all of a Deployment's newest pods were first available. Later failures do not change it.
     pub completed: Option<Time>,
@@ -75,6 +76,16 @@ pub struct Rollout {
     pub available: u32,
     /// What a StatefulSet or DaemonSet labels its newest pods with.
     pub revision: Option<Name>,
+    /// Whether a pod gets the newest spec only when someone deletes it.
+    pub on_delete: bool,
+    /// Whether a Deployment holds its newest spec back until it is resumed.
+    pub paused: bool,
+    /// A StatefulSet's pods with a lower ordinal keep their revision.
+    pub partition: u32,
+    /// Whether a Deployment stops all its pods before it starts new ones.
+    pub recreate: bool,
+    /// Whether a Deployment has made no progress for its `progressDeadlineSeconds`.
+    pub deadline_exceeded: bool,
 }
 
 impl Owner {

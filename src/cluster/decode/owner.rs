@@ -36,12 +36,17 @@ struct Spec {
     suspend: bool,
     template: Template,
     selector: Selector,
+    paused: bool,
+    /// A Deployment calls it `strategy`.
+    #[serde(alias = "strategy")]
     update_strategy: Strategy,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Strategy {
+    #[serde(rename = "type")]
+    kind: String,
     rolling_update: Option<Partition>,
 }
 
@@ -85,15 +90,18 @@ impl Wire {
     fn rollout(&self, kind: Kind) -> Rollout {
         let Self { metadata, spec, status } = self;
         let wanted = if kind == Kind::DaemonSet { status.desired_number_scheduled } else { spec.replicas.unwrap_or(1) };
-        let held_back = spec.update_strategy.rolling_update.as_ref().map_or(0, |update| update.partition);
+        let on_delete = spec.update_strategy.kind == "OnDelete";
+        let partition = spec.update_strategy.rolling_update.as_ref().map_or(0, |update| update.partition);
+        let to_update = if on_delete { 0 } else { wanted.saturating_sub(partition) };
         let (updated, available) = (status.updated_replicas, status.available_replicas);
         let is_observed = kind == Kind::Job || status.observed_generation >= metadata.generation;
-        let has_all = updated >= wanted.saturating_sub(held_back) && available >= wanted && status.replicas <= wanted;
+        let has_all = updated >= to_update && available >= wanted && status.replicas <= wanted;
         let generation =
             metadata.annotations.as_ref().and_then(|all| all.get("deprecated.daemonset.template.generation"));
         let revision = status.update_revision.clone().or(generation.map(|generation| generation.as_str().into()));
         let progress = WireCondition::find(&status.conditions, "Progressing", "True");
         let completion = progress.filter(|progress| is_observed && progress.reason == "NewReplicaSetAvailable");
+        let standstill = WireCondition::find(&status.conditions, "Progressing", "False");
         Rollout {
             completed: completion.and_then(|completion| time(completion.last_update_time)),
             is_observed,
@@ -102,6 +110,11 @@ impl Wire {
             updated,
             available,
             revision,
+            on_delete,
+            paused: spec.paused,
+            partition,
+            recreate: spec.update_strategy.kind == "Recreate",
+            deadline_exceeded: is_observed && standstill.is_some_and(|it| it.reason == "ProgressDeadlineExceeded"),
         }
     }
 
@@ -142,5 +155,40 @@ impl Wire {
             suspended: spec.suspend,
             succeeded: completed.or(time(status.last_successful_time)),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn rollout(kind: Kind, spec: Value, status: Value) -> Rollout {
+        let object = json!({"metadata": {"generation": 2}, "spec": spec, "status": status});
+        serde_json::from_value::<Wire>(object).unwrap().rollout(kind)
+    }
+
+    #[test]
+    fn a_rollout_is_done_when_its_controller_has_no_pod_left_to_replace() {
+        let is_done = |strategy: Value, updated: u32, available: u32| {
+            let status = json!({"observedGeneration": 2, "replicas": 3, "updatedReplicas": updated, "availableReplicas": available});
+            rollout(Kind::StatefulSet, json!({"replicas": 3, "updateStrategy": strategy}), status).is_done
+        };
+        assert!(!is_done(json!({"type": "RollingUpdate"}), 2, 3));
+        assert!(is_done(json!({"rollingUpdate": {"partition": 1}}), 2, 3));
+        assert!(is_done(json!({"type": "OnDelete"}), 0, 3));
+        assert!(!is_done(json!({"type": "OnDelete"}), 0, 2));
+    }
+
+    #[test]
+    fn a_deployment_tells_its_strategy_its_pause_and_the_deadline_of_its_newest_spec() {
+        let deployment = |observed: u32| {
+            let condition = json!({"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"});
+            let status = json!({"observedGeneration": observed, "conditions": [condition]});
+            rollout(Kind::Deployment, json!({"paused": true, "strategy": {"type": "Recreate"}}), status)
+        };
+        assert!(matches!(deployment(2), Rollout { paused: true, recreate: true, deadline_exceeded: true, .. }));
+        assert!(!deployment(1).deadline_exceeded);
     }
 }
