@@ -148,7 +148,7 @@ spec:
                     maxLength: 253
                     type: string
                   previousRevision:
-                    description: The revision before it.
+                    description: The last revision before it that ran well.
                     format: int64
                     type: integer
                   previousState:
@@ -160,8 +160,17 @@ spec:
                     format: int64
                     type: integer
                   rollback:
-                    description: The command that rolls back.
+                    description: >-
+                      The command that rolls back. It is empty where no command is safe, and
+                      rollbackNote then says what to do.
                     maxLength: 1024
+                    type: string
+                  rollbackFrom:
+                    description: >-
+                      The version of the template that the command leaves. The command is withdrawn
+                      once the workload has another.
+                    maxLength: 253
+                    nullable: true
                     type: string
                   rollbackNote:
                     description: What to know before running that command.
@@ -366,6 +375,25 @@ spec:
                     - Estimate
                     - WidensAccess
                     type: string
+                  managedBy:
+                    description: >-
+                      The tool or controller that writes that object, in whose source the change
+                      belongs.
+                    nullable: true
+                    properties:
+                      name:
+                        description: What it is, such as "Argo CD Application shop" or "Helm release shop".
+                        maxLength: 317
+                        type: string
+                      reverts:
+                        description: >-
+                          Whether it undoes a change in the cluster by itself. Helm does so only at its
+                          next upgrade.
+                        type: boolean
+                    required:
+                    - name
+                    - reverts
+                    type: object
                   object:
                     description: The object that it changes or creates.
                     properties:

@@ -32,7 +32,7 @@ impl std::fmt::Display for Impact {
 pub struct Change {
     /// The revision that fails.
     pub revision: i64,
-    /// The revision before it.
+    /// The last revision before it that ran well.
     pub previous_revision: i64,
     /// The ReplicaSet or ControllerRevision of the revision before.
     #[schemars(length(max = 253))]
@@ -43,13 +43,17 @@ pub struct Change {
     /// Whether the revision before is still well, or the blame rests on timing alone.
     #[schemars(length(max = 128))]
     pub previous_state: String,
-    /// The command that rolls back.
+    /// The command that rolls back. It is empty where no command is safe, and rollbackNote then says what to do.
     #[schemars(length(max = 1024))]
     pub rollback: String,
     /// What to know before running that command.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = DETAIL_BYTES))]
     pub rollback_note: Option<String>,
+    /// The version of the template that the command leaves. The command is withdrawn once the workload has another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub rollback_from: Option<String>,
 }
 
 /// A host, as the container's log spells it.

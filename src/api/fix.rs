@@ -21,6 +21,34 @@ pub struct Fix {
     /// The lines that go (-) and come (+). It never holds the value of a variable or key.
     #[schemars(length(max = DIFF_BYTES))]
     pub diff: String,
+    /// The tool or controller that writes that object, in whose source the change belongs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed_by: Option<ManagedBy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ManagedBy {
+    /// What it is, such as "Argo CD Application shop" or "Helm release shop".
+    #[schemars(length(max = 317))]
+    pub name: String,
+    /// Whether it undoes a change in the cluster by itself. Helm does so only at its next upgrade.
+    pub reverts: bool,
+}
+
+impl Fix {
+    pub fn would_be_reverted(&self) -> bool {
+        self.managed_by.as_ref().is_some_and(|manager| manager.reverts)
+    }
+
+    /// Where the change belongs, if that is not only the cluster.
+    pub fn source(&self) -> Option<String> {
+        let ManagedBy { name, reverts } = self.managed_by.as_ref()?;
+        Some(if *reverts {
+            format!("Make this change in the source of {name}, which would undo it in the cluster.")
+        } else {
+            format!("Make this change in the chart or values of {name} too, or its next upgrade will undo it.")
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -49,9 +77,10 @@ pub struct FixTarget {
 }
 
 impl super::PodFailureDiagnosis {
-    /// The command that applies its fix, if it has one.
+    /// The command that applies its fix, if it has one that would last.
     pub fn fix_command(&self) -> Option<String> {
-        let allowance = if self.status.fix.as_ref()?.kind == FixKind::WidensAccess { " --allow-access" } else { "" };
+        let fix = self.status.fix.as_ref().filter(|fix| !fix.would_be_reverted())?;
+        let allowance = if fix.kind == FixKind::WidensAccess { " --allow-access" } else { "" };
         let prometheus = self.status.memory.as_ref().and_then(|memory| memory.flags()).unwrap_or_default();
         Some(format!("poddiag fix {}{prometheus} --apply{allowance}", self.as_arguments()))
     }

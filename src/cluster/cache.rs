@@ -295,9 +295,14 @@ impl Cluster {
 
     /// The pods that the owner with this key controls, itself or through a ReplicaSet or Job.
     pub fn pods_of(&self, key: ObjectKey) -> impl Iterator<Item = &Arc<Pod>> {
-        let controllers = second_of_pairs(key, &self.controlled_owners).chain([key]);
+        let controllers = self.controlled_by(key).chain([key]);
         let ids = controllers.flat_map(|controller| second_of_pairs(controller, &self.controlled_pods));
         ids.filter_map(|id| self.pods.get(&id))
+    }
+
+    /// The keys of its ReplicaSets or Jobs.
+    pub fn controlled_by(&self, key: ObjectKey) -> impl Iterator<Item = ObjectKey> {
+        second_of_pairs(key, &self.controlled_owners)
     }
 
     fn controls_anything(&self, key: ObjectKey) -> bool {

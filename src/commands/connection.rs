@@ -37,6 +37,17 @@ impl Connection {
         }
     }
 
+    /// The flags that lead another command to the same cluster, each after a space.
+    pub fn flags(&self) -> String {
+        let kubeconfig = self.kubeconfig.as_ref().map(|path| ("kubeconfig", path.to_string_lossy()));
+        let context = self.context.as_ref().map(|name| ("context", name.into()));
+        kubeconfig
+            .into_iter()
+            .chain(context)
+            .map(|(flag, value)| format!(" --{flag} {}", super::shell_word(&value)))
+            .collect()
+    }
+
     /// A client that has reached the cluster, and the context's namespace.
     pub async fn client(&self) -> Result<(Client, String), Error> {
         let config = self.config().await?;

@@ -120,6 +120,11 @@ pub fn print(text: &str) -> Result<(), Error> {
     }
 }
 
+/// Quoted, if a shell would otherwise read more into it.
+fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}
+
 fn parse_duration(text: &str) -> Result<Seconds, String> {
     let span = text.parse::<jiff::Span>().and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
     let seconds = if text == "0" { Some(0) } else { span.ok().map(|duration| duration.as_secs()) };

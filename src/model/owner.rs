@@ -2,7 +2,7 @@
 
 use internment::ArcIntern;
 
-use super::{Condition, ContainerKey, Labels, Name, ObjectKey, Time, Uid};
+use super::{Condition, ContainerKey, Labels, Name, ObjectKey, Pod, Time, Uid};
 
 /// Names an object in a namespace that is known from elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +46,8 @@ pub struct Owner {
     /// Its own. Empty for a ReplicaSet or Job that something else controls.
     pub labels: Labels,
     pub pod_labels: Labels,
+    /// By container, as its template writes them.
+    pub memory_limits: Labels,
     /// The `matchLabels` of its selector.
     pub selector: Labels,
     pub created: Time,
@@ -105,6 +107,16 @@ impl Owner {
     pub fn failure(&self) -> Option<String> {
         let failed = self.failed.as_ref().filter(|failed| !failed.reason.is_empty())?;
         Some(format!("{}: {}", failed.reason, failed.message))
+    }
+
+    /// Changes whenever the template of a Deployment, StatefulSet or DaemonSet does.
+    pub fn template_version(&self) -> Option<&str> {
+        self.note("deployment.kubernetes.io/revision").or(self.rollout.revision.as_deref())
+    }
+
+    /// Whether a StatefulSet's partition keeps this pod on its revision.
+    pub fn holds_back(&self, pod: &Pod) -> bool {
+        self.rollout.partition > 0 && pod.ordinal().is_some_and(|ordinal| ordinal < self.rollout.partition)
     }
 
     pub fn is_hook(&self) -> bool {

@@ -397,6 +397,11 @@ impl Pod {
         self.template.controller.as_ref().is_some_and(|owner| owner.kind == "DaemonSet" || owner.kind == "Node")
     }
 
+    /// The number that a StatefulSet's pod has at the end of its name.
+    pub fn ordinal(&self) -> Option<u32> {
+        self.name.rsplit_once('-')?.1.parse().ok()
+    }
+
     pub fn is_finished(&self) -> bool {
         matches!(self.phase, Phase::Succeeded | Phase::Failed)
     }

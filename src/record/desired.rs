@@ -154,7 +154,11 @@ impl Entry {
     /// Adds what the rollout changed, and lets go of our copy once that revision is stored.
     fn add_change(&mut self, status: &mut Status) {
         let Some(change) = self.change.as_deref() else { return };
-        if status.change.as_ref().is_some_and(|stored| stored.revision == change.revision) {
+        if status
+            .change
+            .as_ref()
+            .is_some_and(|stored| (stored.revision, &stored.rollback_from) == (change.revision, &change.rollback_from))
+        {
             self.change = None;
         } else {
             status.change = self.change.clone();

@@ -38,6 +38,10 @@ pub fn update(diagnosis: &mut PodFailureDiagnosis, ledger: &Ledger, cluster: &Cl
     let workload = diagnosis.workload_key();
     if let Some(change) = &mut diagnosis.status.change {
         change.previous_state = context::previous_state(change, workload, cluster);
+        cluster.owner(workload).inspect(|workload| context::withdraw_if_outdated(change, workload));
+    }
+    if let Some(remedy) = context::pod_left_behind(diagnosis, cluster) {
+        (diagnosis.status.remedy, diagnosis.status.fix) = (remedy, None);
     }
     // A node's trouble is still part of the story once it has passed.
     if let Some(trouble) = context::node_trouble(diagnosis, cluster) {

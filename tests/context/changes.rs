@@ -130,3 +130,82 @@ fn a_config_map_that_was_edited_after_the_rollout_takes_the_blame() {
     assert_says(&edited_at(-2), &["was edited", "Roll back"], &[]);
     assert_says(&edited_at(-400), &["Roll back"], &["was edited"]);
 }
+
+/// The same rollout, with revision 5 (`ccccc`) before it. Each revision came 30 s after the last.
+fn with_an_older_revision(annotations: Value, pods: &[Value]) -> Vec<Value> {
+    let mut objects = rollout(annotations, pods);
+    let older = objects[1].to_string().replace("bbbbb", "ccccc").replace("\"6\"", "\"5\"").replace("shop:6", "shop:5");
+    objects[1]["metadata"]["creationTimestamp"] = json!(at(30));
+    objects[2]["metadata"]["creationTimestamp"] = json!(at(60));
+    objects.push(older.parse().unwrap());
+    objects
+}
+
+fn oldest_pod() -> Value {
+    old_pod().to_string().replace("bbbbb", "ccccc").parse().unwrap()
+}
+
+#[test]
+fn a_rollback_passes_over_a_revision_that_failed_as_well() {
+    let failing_now = failing(pod("web", "x"), 100);
+    let serving = with_an_older_revision(json!({}), &[failing_now.clone(), oldest_pod()]);
+    assert_says(&serving, &["--to-revision=5", "from shop:5 to shop:7", "Revision 5 has 1 of 1"], &["--to-revision=6"]);
+
+    let mut none_left = with_an_older_revision(json!({}), &[failing_now]);
+    assert_says(&none_left, &["--to-revision=6"], &[]);
+    let created = event(&none_left[1], "SuccessfulCreate", "Created pod: web-aaaaa-old", 31);
+    none_left.extend([created, repeated(&old_pod(), "BackOff", "Back-off restarting failed container", 35, 55)]);
+    assert_says(&none_left, &["--to-revision=5"], &["--to-revision=6"]);
+}
+
+#[test]
+fn helm_is_not_sent_back_one_release_if_that_one_failed() {
+    let pods = [failing(pod("web", "x"), 100), oldest_pod()];
+    let release = with_an_older_revision(json!({"meta.helm.sh/release-name": "store"}), &pods);
+    assert_says(&release, &["before 2025-06-15T15:07:10Z", "helm history store"], &["helm rollback store"]);
+}
+
+#[test]
+fn under_gitops_the_rollback_is_made_in_the_source() {
+    let pods = [failing(pod("web", "x"), 100), old_pod()];
+    let synced = rollout(json!({"argocd.argoproj.io/tracking-id": "store:apps/Deployment:shop/web"}), &pods);
+    assert_says(&synced, &["source of Argo CD Application store"], &["rollout undo"]);
+}
+
+#[test]
+fn no_rollback_is_offered_if_the_old_template_would_be_refused_as_well() {
+    let refused = |why: &str, new: Value| {
+        let mut objects = with_templates(rollout(json!({}), &[old_pod()]), json!({}), new);
+        let message = format!("pods \"web-x\" is forbidden: {why}");
+        let failure = json!({"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": message});
+        objects[2]["status"] = json!({"conditions": [failure]});
+        objects.push(seen_at(pod("clock", "x"), 200));
+        objects
+    };
+    let privileged = || json!({"spec": {"containers": {"securityContext": {"privileged": true}}}});
+    let violates = |what| format!("violates PodSecurity \"restricted:latest\": {what} (container \"app\" must not)");
+    assert_says(&refused(&violates("privileged"), privileged()), &["Roll back"], &[]);
+    for (why, new) in [
+        (violates("runAsNonRoot != true"), json!({})),
+        (violates("privileged (x), runAsNonRoot != true"), privileged()),
+        ("exceeded quota: compute, requested: pods=1, used: pods=1, limited: pods=1".into(), json!({})),
+    ] {
+        assert_says(&refused(&why, new), &["PodCreationRefused"], &["Roll back"]);
+    }
+}
+
+#[test]
+fn no_rollback_is_offered_if_no_node_would_take_the_old_template_either() {
+    let unscheduled = |why: &str, new: Value| {
+        let message = format!("0/1 nodes are available: 1 {why}. preemption: 0/1 nodes are available: 1 No victims.");
+        let condition =
+            json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message});
+        let status = json!({"phase": "Pending", "conditions": [condition], "containerStatuses": null});
+        let pending = pod_status(spec(pod("web", "x"), json!({"nodeName": null})), status);
+        with_templates(rollout(json!({}), &[pending, seen_at(old_pod(), 200)]), json!({}), new)
+    };
+    let larger = || json!({"spec": {"containers": {"resources": {"requests": {"cpu": "9"}}}}});
+    assert_says(&unscheduled("Insufficient cpu", larger()), &["Roll back"], &[]);
+    assert_says(&unscheduled("Insufficient cpu", json!({})), &["Unschedulable"], &["Roll back"]);
+    assert_says(&unscheduled("node(s) were unschedulable", larger()), &["Unschedulable"], &["Roll back"]);
+}

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::lab::{Cluster, Diagnosis, Namespace, Run, SERVE, Workload, eventually, items, poddiag, text};
 
@@ -74,10 +74,7 @@ fn a_rollback_that_fails_too_is_no_longer_offered() {
 fn the_rollback_of_a_stateful_set_heals_it() {
     let ns = Cluster::shared().namespace("changes");
     let _operator = ns.operator(&[]);
-    let mut manifest: Value = picky("queue").to_string().parse().unwrap();
-    manifest["kind"] = "StatefulSet".into();
-    manifest["spec"]["replicas"] = 2.into();
-    ns.apply(&manifest);
+    ns.apply(&picky("queue").kind("StatefulSet").spec("replicas", json!(2)));
     await_rollout(&ns, "statefulset/queue");
     ns.kubectl(&["set", "env", "statefulset/queue", "FLAVOUR=liquorice"]).run();
 
@@ -117,4 +114,43 @@ fn roll_back(ns: &Namespace, diagnosis: &Diagnosis, target: &str) {
 
 fn await_rollout(ns: &Namespace, target: &str) {
     ns.kubectl(&["rollout", "status", "--timeout=2m", target]).run();
+}
+
+#[test]
+fn a_stateful_set_that_was_reverted_only_needs_its_pod_deleted() {
+    let ns = Cluster::shared().namespace("changes");
+    let _operator = ns.operator(&[]);
+    ns.apply(&picky("queue").kind("StatefulSet"));
+    await_rollout(&ns, "statefulset/queue");
+    ns.kubectl(&["set", "env", "statefulset/queue", "FLAVOUR=liquorice"]).run();
+    await_change(&ns, "queue", "ApplicationError");
+
+    ns.kubectl(&["set", "env", "statefulset/queue", "FLAVOUR=vanilla"]).run();
+    let diagnosis = ns.await_diagnosis_where("queue", "ApplicationError", "to withdraw the rollback", |d| {
+        text(d, "/status/change/rollback").is_empty() && text(d, "/status/remedy").contains("delete the pod")
+    });
+    let command = text(&diagnosis, "/status/remedy").lines().last().unwrap();
+    let explained = poddiag().env("KUBECONFIG", ns.cluster.kubeconfig()).args(["explain", "-n", &ns.name]).run();
+    assert!(explained.contains(command) && !explained.contains("rollout undo"), "{explained}");
+    Command::new("sh").args(["-c", command]).env("KUBECONFIG", ns.cluster.kubeconfig()).run();
+    await_rollout(&ns, "statefulset/queue");
+}
+
+#[test]
+fn a_revision_whose_pods_failed_and_are_gone_is_not_gone_back_to() {
+    let ns = Cluster::shared().namespace("changes");
+    ns.apply(&picky("shop").spec("strategy", json!({"type": "Recreate"})));
+    await_rollout(&ns, "deployment/shop");
+    ns.kubectl(&["set", "env", "deployment/shop", "FLAVOUR=liquorice"]).run();
+    eventually("revision 2 to back off", || ns.list("events").iter().any(|event| event["reason"] == "BackOff"));
+    // Times are cut to the second, and that Event must be older than the next revision.
+    ns.await_pod("shop", "to fail again", |status| status["containerStatuses"][0]["restartCount"].as_u64() > Some(1));
+    ns.kubectl(&["set", "env", "deployment/shop", "FLAVOUR=mint"]).run();
+    let rollback = eventually("revision 3 to be blamed", || {
+        let found =
+            poddiag().env("KUBECONFIG", ns.cluster.kubeconfig()).args(["explain", "-ojson", "-n", &ns.name]).json();
+        let change = &found["items"][0]["status"]["change"];
+        (change["revision"] == 3).then(|| text(change, "/rollback").to_owned())
+    });
+    assert!(rollback.ends_with("--to-revision=1"), "{rollback}");
 }

@@ -31,6 +31,7 @@ fn a_refused_right_is_checked_against_the_account_and_its_bindings() {
     let of_klog = format!("E0615 12:00:00.000000 1 main.go:9] \"Failed\" err={}", json!(refusal[6..]));
     check_apart([
         web.logs(&refusal).says("That is the pod's own account."),
+        web.clone().beside(server("db", 5432)).logs(&refusal).says("also used by Deployment/db").says("of its own"),
         web.logs(&of_python).says("That is the pod's own account."),
         web.logs(&of_klog).says("That is the pod's own account."),
         web.logs(&forbidden("kube-system:default", here)).says("not the pod's own account"),

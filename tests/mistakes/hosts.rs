@@ -92,7 +92,7 @@ fn the_fix_goes_to_the_setting_that_names_the_host() {
 fn a_name_is_read_as_cluster_dns_does() {
     let asking = |host| client_of(host).logs(&no_such_host(host));
     check_apart([
-        asking("postgres.default.svc.cluster.local").says("in its own namespace").fixed_by(&["+   postgres"]),
+        asking("postgres.default.svc.cluster.local").says("in its own namespace").says("only if"),
         asking("postgres.shop.cluster.local").fixed_by(&["+   postgres.shop.svc"]),
         asking("postgres.svc.cluster.local").fixed_by(&["+   postgres.shop.svc"]),
         asking("postgress.shop").fixed_by(&["+   postgres"]),
@@ -118,17 +118,59 @@ fn a_like_service_must_be_the_only_one_and_fit() {
 }
 
 #[test]
-fn localhost_gives_way_to_the_one_service_with_that_port() {
+fn localhost_gives_way_only_to_a_service_of_its_own() {
     let log = "Error: connect ECONNREFUSED 127.0.0.1:5432\n    at TCPConnectWrap.afterConnect (node:net:1555:16)";
-    let given = |variables: &[(&str, &str)]| setting(variables).beside(server("postgres", 5432));
+    let beside = |service, variables: &[(&str, &str)]| setting(variables).beside(server(service, 5432));
+    let given = |variables: &[(&str, &str)]| beside("web-db", variables);
     let (database, cache) = (("DB_HOST", "localhost"), ("REDIS_URL", "redis://localhost:6379"));
     let proxy = json!({"name": "proxy", "ports": [{"containerPort": 5432}]});
     check([
-        given(&[database, cache]).logs(log).fixed_by(&["  in DB_HOST:", "+   postgres"]),
+        given(&[database, cache]).logs(log).fixed_by(&["  in DB_HOST:", "+   web-db"]),
         given(&[database]).pod(json!({"initContainers": [{"name": "prepare"}]})).logs(log).fixed_by(&[]),
-        given(&[cache]).logs(log).says("Point app at postgres"),
-        given(&[("HOST", "127.0.0.1")]).logs(log).says("Point app at postgres"),
+        beside("billing-db", &[database]).logs(log).says("to billing-db, but only if"),
+        beside("web-prod", &[database]).logs(log).says("to web-prod, but only if"),
+        given(&[cache]).logs(log).says("Point app at web-db"),
+        given(&[("HOST", "127.0.0.1")]).logs(log).says("Point app at web-db"),
         given(&[database]).sidecar(proxy).logs(log).says("declared by proxy"),
         given(&[database]).beside(server("replica", 5432)).logs(log),
+    ]);
+}
+
+#[test]
+fn a_near_service_that_may_be_another_stages_or_releases_is_only_named() {
+    let asking = |host, web: Web| web.app(json!({"env": env(&[("DB_HOST", host)])})).logs(&no_such_host(host));
+    let beside = |name| app(json!({})).beside(server(name, 5432));
+    let labelled = |labels: Value| server("postgres", 5432).map(|it| with(it, json!({"metadata": {"labels": labels}})));
+    let of_stage = |stage| app(json!({})).labelled(json!({"env": "test"})).beside(labelled(json!({"env": stage})));
+    let of_release = |service| beside(service).labelled(json!({"app.kubernetes.io/instance": "shop-us"}));
+    check_apart([
+        asking("db-prod", beside("db-nprod")).says("db-nprod only if"),
+        asking("db-prdo", beside("db-prod")).says("db-prod only if"),
+        asking("tenanta", beside("tenantb")).says("tenantb only if"),
+        asking("postgress", of_stage("live")).says("postgres only if"),
+        asking("postgress", of_stage("test")).fixed_by(&["+   postgres"]),
+        asking("redis", of_release("shop-eu-redis")).never_says("shop-eu"),
+        asking("redis", of_release("shop-us-redis")).fixed_by(&["+   shop-us-redis"]),
+        asking("redis", beside("web-staging-redis")).says("only if"),
+        asking("orders", beside("order").beside(elsewhere("orders"))).says("order only if"),
+        asking("orders", beside("order").beside([deployment("orders", &json!({}))])).says("order only if"),
+    ]);
+}
+
+#[test]
+fn a_config_map_is_edited_only_if_nobody_else_loads_it() {
+    let loads = json!({"envFrom": [{"configMapRef": {"name": "common"}}]});
+    let web =
+        app(loads.clone()).beside([config_map("common", &[("DB_HOST", "postgress")])]).beside(server("postgres", 5432));
+    let pod_spec = json!({"containers": [with(json!({"name": "app"}), loads.clone())]});
+    let template = json!({"jobTemplate": {"spec": {"template": {"spec": pod_spec}}}});
+    let nightly = spec(object("batch/v1", "CronJob", "nightly", json!({})), template);
+    let beside = |other: Value| web.clone().beside([other]).logs(&no_such_host("postgress"));
+    check([
+        web.logs(&no_such_host("postgress")).has_fix("Exact", "ConfigMap/common", &["+   postgres"]),
+        beside(deployment("healthy", &pod_spec)).says("also used by Deployment/healthy").says("in the env of app"),
+        beside(nightly).says("also used by CronJob/nightly"),
+        beside(container(pod("unsaved", "x"), loads.clone())).says("also used by Deployment/unsaved"),
+        beside(container(pod("web", "old"), loads)).says("works as it is for pod web-aaaaa-old"),
     ]);
 }

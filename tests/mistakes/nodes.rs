@@ -33,6 +33,7 @@ fn a_label_is_corrected_only_if_a_node_would_then_take_the_pod() {
         unmatched(json!({"Pool": "general"})).fixed_by(&["+   pool: general"]),
         selecting(json!({})).pod(json!({"affinity": affinity})).is_unschedulable(NO_MATCH).fixed_by(&[]),
         unmatched(json!({"pool": "genral", "zone": "us-1a"})).says("the nodes have pool=general"),
+        unmatched(json!({"pool": "generalb"})).says("but only if pool=general is meant"),
         unmatched(json!({"pool": "trainig"})).says("the nodes have pool=training"),
         unmatched(json!({"zone": "eu-1b"})).says("have only eu-1a"),
         unmatched(json!({"node.kubernetes.io/instance-type": "m5.xlarge"})).says("have only m5.large"),
@@ -43,13 +44,18 @@ fn a_label_is_corrected_only_if_a_node_would_then_take_the_pod() {
 #[test]
 fn a_request_is_compared_with_the_nodes_that_the_pod_may_use() {
     let requesting = |requests: Value| {
-        let web = selecting(json!({"pool": "general"})).app(json!({"resources": {"requests": requests}}));
+        let web =
+            selecting(json!({"pool": "general"})).app(json!({"resources": {"requests": requests, "limits": requests}}));
         web.is_unschedulable("1 Insufficient cpu, 1 Insufficient memory")
     };
     check([
         requesting(json!({"memory": "16Gi"})).says("requests 16Gi of memory").says("has 8Gi"),
-        requesting(json!({"cpu": "500"})).fixed_by(&["+   cpu: 500m"]),
-        requesting(json!({"cpu": "50", "memory": "32Mi"})).fixed_by(&["+   cpu: 50m"]),
+        requesting(json!({"cpu": "500"}))
+            .has_fix("Estimate", "Deployment/web", &["+   cpu: 500m"])
+            .never_says("limits"),
+        requesting(json!({"cpu": "50", "memory": "32Mi"})).has_fix("Estimate", "Deployment/web", &["+   cpu: 50m"]),
+        requesting(json!({"cpu": "16", "memory": "512Mi"})).never_says("16m"),
+        requesting(json!({"cpu": "128"})).never_says("128m"),
         requesting(json!({"cpu": "16", "memory": "4Gi"})).says("requests 16 CPUs"),
         requesting(json!({"cpu": "16"})).says("requests 16 CPUs"),
         requesting(json!({"cpu": "2"})).never_says("largest node"),

@@ -69,6 +69,8 @@ fn a_file_is_not_taken_from_just_any_volume() {
         on_a_volume(json!({"secret": {"secretName": "s"}}), "/etc/shpo")
             .logs(MISSING)
             .fixed_by(&["+   mountPath: /etc/shop"]),
+        at_path("/config/staging", &["app.yaml"]).logs(MISSING).says("but only if"),
+        at_path("/etc/server", &["tls.key"]).logs(&MISSING.replace("app.yaml", "tls.key")).says("but only if"),
         app(json!({})).pod(json!({"automountServiceAccountToken": false})).logs(token).says("The pod has automount"),
     ]);
 }
@@ -81,6 +83,9 @@ fn a_config_maps_directory_is_compared_with_the_file() {
     check([
         at_path("/etc/shop", &["app.yml"]).logs(MISSING).fixed_by(&["+ - {key: app.yml, path: app.yaml}"]),
         at_path("/etc/shop", &["app.yml", "App.yaml"]).logs(MISSING).says("App.yaml and app.yml instead"),
+        mounting(json!({"mountPath": file, "subPath": "prod.yaml"}), &["dev.yaml"])
+            .logs(&is_a_directory(file))
+            .says("only if"),
         at_path("/etc/shop", &["db.yaml"]).logs(MISSING).says("has only db.yaml"),
         at_path(file, &["app.yaml"]).logs(&is_a_directory(file)).fixed_by(&["+   subPath: app.yaml"]),
         at_path("/etc/shop", &["app.yaml"]).logs(&is_a_directory("/etc/shop")).says("the path of a file in"),
@@ -120,7 +125,11 @@ fn an_empty_dir_goes_only_where_it_hides_nothing_and_loses_no_data() {
         web.logs(&writing("/tmp/a/b.lock")).says(&covers("/tmp")).fixed_by(&[]),
         web.logs(&writing("/app/logs/a.log")).says(&covers("/app/logs")).fixed_by(&[]),
         web.logs(&writing("/var/cache/")).says(&covers("/var/cache")).fixed_by(&[]),
-        web.logs(&writing("/var/lib/shop")).says(&covers("/var/lib/shop")).fixed_by(&[]),
+        web.logs(&writing("/var/lib/shop")).says("mount a PersistentVolumeClaim there"),
+        web.logs(&writing("/var/lib/postgresql/data/base")).says("mount a PersistentVolumeClaim there"),
+        web.logs(&writing("/prometheus/queries")).says("mount a PersistentVolumeClaim there"),
+        web.logs(&writing("/tmp/kafka-logs/meta")).says("mount a PersistentVolumeClaim there"),
+        web.logs(&writing("/var/cache/shop/orders.sqlite")).says("mount a PersistentVolumeClaim there"),
         web.logs(&writing("/app/state.db")).says("would hide the image's files"),
         web.logs("chmod: /scripts/run.sh: Read-only file system").says("Drop that step").never_says("emptyDir"),
         web.logs(&writing("/proc/sys/vm/swappiness")).says("the sysctl vm.swappiness").never_says("emptyDir"),
@@ -147,6 +156,10 @@ fn a_group_is_offered_only_where_it_applies() {
             running_as(claim(), user()).logs("java.nio.file.AccessDeniedException: /data/db\n\tat a.B.c(B.java:3)"),
         ),
         widened(running_as(json!({"secret": {"secretName": "s", "defaultMode": 0o400}}), user()).logs(denied)),
+        running_as(claim(), user())
+            .beside([deployment("db", &json!({"volumes": [claim()]}))])
+            .logs(denied)
+            .says("also used by Deployment/db"),
         running_as(json!({"hostPath": {"path": "/d"}}), user()).logs(denied).says("does not apply to a hostPath"),
         running_as(json!({"hostPath": {"path": "/var/lib/kubelet/pods"}}), user()).logs(denied).says("leave its owner"),
         running_as(claim(), json!({"runAsUser": 1000, "fsGroup": 5})).logs(denied).says("in group 5"),

@@ -15,13 +15,13 @@ fn a_quota_is_told_with_what_is_left_and_what_is_needed() {
 }
 
 #[test]
-fn a_limit_is_brought_into_range_only_if_that_is_enough() {
+fn a_request_is_raised_into_range_and_a_limit_is_never_lowered() {
     let above = "maximum memory usage per Container is 1Gi, but limit is 2Gi";
     let requesting = |requests: Value| app(json!({"resources": {"limits": {"memory": "2Gi"}, "requests": requests}}));
     let (modest, below) =
         (requesting(json!({"cpu": "5m"})), "minimum cpu usage per Container is 50m, but request is 5m");
     check([
-        modest.is_refused(above).says("limits of app").has_fix("Estimate", "Deployment/web", &["+   memory: 1Gi"]),
+        modest.is_refused(above).says("Set limits.memory of app to 1Gi, or"),
         modest.is_refused(below).has_fix("Estimate", "Deployment/web", &["  requests:", "+   cpu: 50m"]),
         modest.is_refused(&format!("[{below}, {above}]")).says("requests of app"),
         requesting(json!({"memory": "2Gi"})).is_refused(above).says("limits of app"),

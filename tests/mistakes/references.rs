@@ -25,6 +25,8 @@ fn a_config_map_of_nearly_that_name_must_be_the_only_one_and_have_the_keys() {
         beside(&["confg"], "level").says("There is a ConfigMap confg.").fixed_by(&["+   name: confg"]),
         beside(&["web-config"], "level").fixed_by(&["+   name: web-config"]),
         beside(&["billing-config"], "level").never_says("billing"),
+        beside(&["web-staging-config"], "level").says("if that is meant"),
+        beside(&["nconfig"], "level").says("if that is meant"),
         beside(&["confg"], "other"),
         beside(&["confg", "configs"], "level").says("confg and configs"),
         beside(&["config-eu", "config-us"], "level").says("config-eu and config-us"),
@@ -50,7 +52,12 @@ fn a_key_is_compared_with_those_that_exist() {
 fn a_secret_is_known_only_from_the_last_revision() {
     let loading = |name: &str| app(json!({"envFrom": [{"secretRef": {"name": name}}]}));
     let after = |name| loading("db-logn").after(loading(name)).waits(CONFIG_ERROR, "secret \"db-logn\" not found");
-    check([after("db-login").fixed_by(&["+   name: db-login"]), after("legacy").says("or go back to legacy")]);
+    let to_a_stage = loading("db-nprod").after(loading("db-prod")).waits(CONFIG_ERROR, "secret \"db-nprod\" not found");
+    check([
+        to_a_stage.says("Create Secret db-nprod"),
+        after("db-login").fixed_by(&["+   name: db-login"]),
+        after("legacy").says("or go back to legacy"),
+    ]);
 }
 
 #[test]
@@ -68,15 +75,21 @@ fn an_account_of_another_release_is_not_borrowed() {
 }
 
 #[test]
-fn a_claim_is_taken_only_if_nobody_uses_it_and_a_class_is_only_named() {
+fn a_claim_or_a_class_is_only_named() {
     let volumes = |claim: &str| json!({"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": claim}}]});
     let web = app(json!({})).pod(volumes("upload")).beside([named("PersistentVolumeClaim", "uploads")]);
     let missing = "persistentvolumeclaim \"upload\" not found";
     let claim = spec(named("PersistentVolumeClaim", "data"), json!({"storageClassName": "fast-sdd"}));
     let class = object("storage.k8s.io/v1", "StorageClass", "fast-ssd", json!({}));
     check([
-        web.is_unschedulable(missing).fixed_by(&["+   name: uploads"]),
-        web.beside([spec(pod("db", "x"), volumes("uploads"))]).is_unschedulable(missing).says("db-aaaaa-x uses it"),
+        web.is_unschedulable(missing).says("Refer to uploads only if the data in it"),
+        web.clone()
+            .beside([deployment("stopped", &volumes("uploads"))])
+            .is_unschedulable(missing)
+            .says("used by Deployment/stopped"),
+        web.beside([spec(pod("db", "x"), volumes("uploads"))])
+            .is_unschedulable(missing)
+            .says("also used by Deployment/db"),
         app(json!({}))
             .pod(volumes("data"))
             .beside([claim, class])

@@ -39,3 +39,36 @@ fn a_port_is_followed_from_the_client_to_the_pods() {
         client_of(json!({"clusterIP": "None", "ports": {"port": 80}})).logs(REFUSED).never_says("no port"),
     ]);
 }
+
+#[test]
+fn a_selector_is_never_moved_to_another_stage_version_or_role() {
+    let selecting = |key: &str, asked: &str, present: &str| {
+        let [service, pod, workload] = server_with("db", 5432, json!({"selector": {key: asked}}));
+        let labels = json!({"metadata": {"labels": {key: present}}});
+        let objects = [service, with(pod, labels.clone()), spec(workload, json!({"template": labels}))];
+        setting(&[]).beside(objects).logs(REFUSED).says("but only if")
+    };
+    check([
+        selecting("env", "prod", "staging"),
+        selecting("role", "primary", "replica"),
+        selecting("version", "2.7.1", "2.8.0"),
+        selecting("app", "db-prod", "db"),
+    ]);
+}
+
+#[test]
+fn a_target_port_is_moved_only_if_it_is_known_to_be_closed() {
+    let astray = |change: &dyn Fn(Value) -> Value| {
+        let [service, pod, workload] = server_with("db", 9090, json!({"ports": {"port": 5432, "targetPort": 8080}}));
+        setting(&[]).beside([service, change(pod), workload])
+    };
+    let for_metrics = |pod| container(pod, json!({"ports": {"name": "metrics"}}));
+    let ready_since_then = |pod| pod_status(pod, json!({"conditions": {"lastTransitionTime": at(150)}}));
+    let client = deployment("cart", &json!({"containers": [{"name": "app", "env": env(&[("DB", "db:5432")])}]}));
+    check([
+        astray(&|pod| pod).logs(REFUSED).has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),
+        astray(&for_metrics).logs(REFUSED).never_says("9090"),
+        astray(&ready_since_then).logs(REFUSED).says("They are ready now").never_says("9090"),
+        astray(&|pod| pod).beside([client]).logs(REFUSED).says("also used by Deployment/cart"),
+    ]);
+}

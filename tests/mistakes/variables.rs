@@ -44,6 +44,7 @@ fn a_like_name_gives_a_fix_only_if_it_is_the_one_and_would_heal() {
         setting(&[("DATABASE_ULR", "a"), ("DATABSE_URL", "b")]).logs(UNSET).says("DATABASE_ULR and DATABSE_URL"),
         setting(&[("DATABASE_URL_OLD", "a"), ("READ_DATABASE_URL", "a")]).logs(UNSET).says("does not set it for app"),
         setting(&[("APP_URL", "a")]).logs("FATAL: API_URL is not set").never_says("APP_URL"),
+        setting(&[("NPROD_URL", "a")]).logs("FATAL: PROD_URL is not set").says("only if NPROD_URL is meant"),
         setting(&[("DATABASE_ULR", "")]).logs(UNSET).says("and give it a value"),
         setting(&[("DATABASE_URL", "")]).logs(UNSET).says("sets DATABASE_URL, but to nothing"),
         setting(&[("PORT", "80")]).logs(of_a_dictionary).never_says("Rename"),
@@ -67,10 +68,7 @@ fn a_variable_is_followed_into_config_maps_and_other_containers() {
             .fixed_by(&["+ - name: DATABASE_URL", "+ - name: DATABASE_USER"]),
         loading(source(json!({})), &[("database_url", "")]).logs(UNSET).says("gets database_url"),
         loading(source(json!({})), &[("DATABASE_URL", "")]).logs(UNSET).says("which is empty"),
-        loading(with(source(json!({})), json!({"prefix": "A_"})), &right)
-            .logs(UNSET)
-            .says("prefix")
-            .fixed_by(&["+ - configMapRef: {name: settings}"]),
+        loading(with(source(json!({})), json!({"prefix": "A_"})), &right).logs(UNSET).says("only if the prefix"),
         loading(with(source(json!({})), json!({"prefix": "DATABASE_"})), &right)
             .logs(UNSET)
             .fixed_by(&["-   prefix: DATABASE_"]),
@@ -80,6 +78,8 @@ fn a_variable_is_followed_into_config_maps_and_other_containers() {
             .fixed_by(&["+   name: settings"]),
         loading(json!({"secretRef": {"name": "db"}}), &[]).logs(UNSET).says("also loads Secret db"),
         stray("web-config").logs(UNSET).says("does not load it").fixed_by(&["+ - configMapRef: {name: web-config}"]),
+        stray("web-staging").logs(UNSET).says("only if web-staging is meant"),
+        stray("web-2d2928k878").logs(UNSET).says("only if"),
         stray("billing").logs(UNSET).never_says("billing"),
         stray("web-admin-config").beside(server("web-admin", 80)).logs(UNSET).never_says("web-admin"),
         beside_a_proxy("DATABASE_URL").logs(UNSET).says("only for proxy").fixed_by(&added),
@@ -146,5 +146,30 @@ fn a_service_link_that_takes_a_settings_name_is_turned_off() {
     check_apart([
         setting(&[("CACHE", "tcp://10.96.0.7:6379")]).beside(redis()).logs(python).never_says("Kubernetes sets"),
         setting(&[("DB", "$(DB_SERVICE_HOST)")]).beside(redis()).logs(python).says("Set REDIS_PORT to a port"),
+    ]);
+}
+
+#[test]
+fn what_a_rollout_replaced_or_switched_off_is_not_put_back() {
+    let right = ("DATABASE_URL", "a");
+    let loading = |name: &str| app(json!({"envFrom": [{"configMapRef": {"name": name}}]}));
+    let generated = [config_map("web-2d29", &[right, ("QUEUE", "0")]), config_map("web-5h5f", &[("QUEUE", "1")])];
+    check([
+        loading("web-5h5f")
+            .after(loading("web-2d29"))
+            .beside(generated)
+            .logs(UNSET)
+            .says("Add DATABASE_URL to ConfigMap web-5h5f"),
+        setting(&[("PG_DSN", "b")]).after(setting(&[right])).logs(UNSET).says("only if its old value still holds"),
+        setting(&[("WORKERS", "4")]).after(setting(&[right])).logs(UNSET).fixed_by(&["+ - name: DATABASE_URL"]),
+        setting(&[])
+            .after(setting(&[("ALLOW_EMPTY_PASSWORD", "yes")]))
+            .logs("FATAL: environment variable ALLOW_EMPTY_PASSWORD is not set")
+            .says("it is a switch"),
+        setting(&[])
+            .after(setting(&[right, ("DATABASE_SKIP_VERIFY", "true")]))
+            .logs(UNSET)
+            .never_says("SKIP_VERIFY")
+            .fixed_by(&["+ - name: DATABASE_URL"]),
     ]);
 }

@@ -12,13 +12,14 @@ const REVISION: &str = "deployment.kubernetes.io/revision";
 #[derive(Clone)]
 pub struct Web {
     spec: Value,
+    labels: Value,
     previous: Option<Value>,
     others: Vec<Value>,
 }
 
 /// With these fields on its container.
 pub fn app(fields: Value) -> Web {
-    Web { spec: container(web(), fields)["spec"].clone(), previous: None, others: Vec::new() }
+    Web { spec: container(web(), fields)["spec"].clone(), labels: json!({}), previous: None, others: Vec::new() }
 }
 
 /// With these variables.
@@ -76,6 +77,11 @@ impl Web {
         self
     }
 
+    /// With these labels on its pod.
+    pub fn labelled(self, labels: Value) -> Self {
+        Self { labels, ..self }
+    }
+
     /// As revision 2, which followed this one.
     pub fn after(self, previous: Web) -> Self {
         Self { previous: Some(previous.spec), ..self }
@@ -131,7 +137,7 @@ impl Web {
     /// `fail` makes the failing pod, and its Events, of a ready one.
     #[track_caller]
     pub fn with_pod(&self, fail: impl FnOnce(Value) -> Vec<Value>) -> Case {
-        let mut pod = web();
+        let mut pod = with(web(), json!({"metadata": {"labels": self.labels}}));
         pod["spec"] = self.spec.clone();
         for sidecar in &self.spec["containers"].as_array().unwrap()[1..] {
             let status = json!({"name": sidecar["name"], "ready": true, "state": {"running": {"startedAt": at(99)}}});

@@ -11,6 +11,7 @@ use crate::{
 
 /// The reasons that some rule reads. A busy cluster has far more Events than pods, so the rest are dropped.
 const REASONS: &[&str] = &[
+    "BackOff",
     "BackoffLimitExceeded",
     "DeadlineExceeded",
     "Evicted",
@@ -116,13 +117,19 @@ impl Wire {
         let last = time(self.series.as_ref().and_then(|series| series.last_observed_time).or(self.last_timestamp));
         let (first, last) = (first.or(last)?, last.or(first)?);
         let id = EventId::of(&self.metadata.name, &self.reason, &self.metadata.uid);
+        // Only the times of a back-off are read, and in a storm each pod has one with words of its own.
+        let words = if self.reason == "BackOff" {
+            ""
+        } else {
+            self.message.trim_start_matches("(combined from similar events): ")
+        };
         let event = Event {
             id,
             // The kubelet puts a node's name where its UID belongs.
             subject: subject.uid.filter(|uid| !uid.is_empty() && !is_node).map(|uid| Uid::of(&uid)),
             container: text::between(&subject.field_path, "{", "}").map(Into::into),
             reason: word(&self.reason),
-            message: message(self.message.trim_start_matches("(combined from similar events): ")).as_str().into(),
+            message: message(words).as_str().into(),
             first: first.min(last),
             last,
             count: self.series.map(|series| series.count).or(self.count).unwrap_or(1).max(1),

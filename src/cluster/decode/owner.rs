@@ -10,7 +10,13 @@ use crate::{
     model::{Labels, Name, Owner, Reference, Rollout},
 };
 
-const NOTES: [&str; 7] = [
+const NOTES: [&str; 13] = [
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/instance",
+    "kustomize.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/name",
+    "configmanagement.gke.io/managed",
+    "addonmanager.kubernetes.io/mode",
     "helm.sh/hook",
     "argocd.argoproj.io/hook",
     "meta.helm.sh/release-name",
@@ -35,6 +41,7 @@ struct Spec {
     active_deadline_seconds: Option<i64>,
     suspend: bool,
     template: Template,
+    job_template: JobTemplate,
     selector: Selector,
     paused: bool,
     /// A Deployment calls it `strategy`.
@@ -66,6 +73,36 @@ struct Selector {
 #[serde(default)]
 struct Template {
     metadata: Meta,
+    spec: PodSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct JobTemplate {
+    spec: Option<Box<Spec>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodSpec {
+    containers: Option<Vec<Container>>,
+    init_containers: Option<Vec<Container>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Container {
+    name: String,
+    resources: serde_json::Value,
+}
+
+impl Spec {
+    fn memory_limits(&self) -> Labels {
+        let pod = &self.job_template.spec.as_deref().unwrap_or(self).template.spec;
+        let containers = pod.containers.iter().chain(&pod.init_containers).flatten();
+        let limit = |it: &Container| Some((it.name.clone(), it.resources["limits"]["memory"].as_str()?.to_owned()));
+        Labels::new(containers.filter_map(limit).collect())
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -138,6 +175,7 @@ impl Wire {
                 |key| NOTES.contains(&key) || COPIED_LABELS.contains(&key),
             ),
             labels: Labels::new(metadata.labels.clone().filter(|_| !is_a_part).unwrap_or_default()),
+            memory_limits: spec.memory_limits(),
             pod_labels: Labels::new(spec.template.metadata.labels.unwrap_or_default()),
             selector: Labels::new(spec.selector.match_labels),
             created: time(metadata.creation_timestamp).unwrap_or_default(),

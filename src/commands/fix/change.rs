@@ -1,190 +1,268 @@
-//! Checks, makes and undoes the change that a fix stands for, with the user's own credentials.
+//! Makes and undoes the change that a fix stands for, with the user's own credentials.
 
 use kube::{
     Api, Client,
     api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions},
 };
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::name_of;
+use super::field_owners::{self, FIELD_MANAGER};
 use crate::{
-    api,
+    api::FixTarget,
     diagnose::investigate::{Edit, Resource},
-    error::{ApiError, Error},
+    error::ApiError,
     k8s::{TIMEOUT, within},
-    text,
 };
 
-const FIELD_MANAGER: &str = "poddiag-fix";
 /// During a rollout its controller writes the status again and again, and each such write is a conflict.
-const ATTEMPTS: usize = 10;
-/// A label or annotation, and the tool that sets it on what it manages.
-const MANAGERS: [(&str, &str); 5] = [
-    ("argocd.argoproj.io/tracking-id", "Argo CD"),
-    ("argocd.argoproj.io/instance", "Argo CD"),
-    ("kustomize.toolkit.fluxcd.io/name", "Flux"),
-    ("helm.toolkit.fluxcd.io/name", "Flux"),
-    ("meta.helm.sh/release-name", "Helm"),
-];
+const ATTEMPTS: usize = 20;
 
+/// All that it takes to make the change and to undo it. It may hold the values of variables.
+#[derive(Serialize, Deserialize)]
 pub struct Change {
-    pub client: Client,
-    pub description: api::Fix,
-    pub edit: Edit,
+    pub object: FixTarget,
+    steps: Steps,
 }
 
-/// The objects as the API server stored them.
-pub struct Applied(Vec<(Resource, DynamicObject)>);
+#[derive(Serialize, Deserialize)]
+enum Steps {
+    Replace(Box<Replacement>),
+    Create(Vec<(Resource, Value)>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Replacement {
+    resource: Resource,
+    fix: Part,
+    /// Settings that keep the working pods while the fix is tried.
+    safeguards: Vec<Part>,
+    /// The object's metadata before the change, once it has been checked.
+    uid: Value,
+    field_owners: Vec<Value>,
+}
+
+/// Null stands for a field that is not set.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub pointer: String,
+    pub before: Value,
+    pub after: Value,
+}
 
 #[derive(Clone, Copy, PartialEq)]
-enum Run {
+pub enum Run {
     Dry,
     Real,
 }
 
-enum Refusal {
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("somebody else has edited it meanwhile, so it is left as they made it")]
     EditedMeanwhile,
-    Api(ApiError),
-}
-
-impl From<ApiError> for Refusal {
-    fn from(error: ApiError) -> Self {
-        Self::Api(error)
-    }
+    #[error("{0}")]
+    Api(#[from] ApiError),
 }
 
 impl Change {
-    /// Has the API server try it without storing anything. Returns the tool that manages the object, if any does.
-    pub async fn check(&self) -> Result<Option<&'static str>, Error> {
-        let Applied(objects) = self.send(Run::Dry).await?;
-        let has_key = |key: &str| {
-            let mut maps =
-                objects.iter().flat_map(|(_, object)| [&object.metadata.labels, &object.metadata.annotations]);
-            maps.any(|map| map.as_ref().is_some_and(|map| map.contains_key(key)))
+    pub fn new(object: FixTarget, edit: Edit) -> Self {
+        let steps = match edit {
+            Edit::Create(objects) => Steps::Create(objects),
+            Edit::Replace { resource, pointer, before, after } => Steps::Replace(Box::new(Replacement {
+                resource,
+                fix: Part { pointer, before, after },
+                safeguards: Vec::new(),
+                uid: Value::Null,
+                field_owners: Vec::new(),
+            })),
         };
-        Ok(MANAGERS.iter().find(|(key, _)| has_key(key)).map(|(_, manager)| *manager))
+        Self { object, steps }
     }
 
-    pub async fn apply(&self) -> Result<Applied, Error> {
-        self.send(Run::Real).await
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.object.kind, self.object.name)
     }
 
-    pub fn for_git(&self) -> Result<String, Error> {
-        match &self.edit {
-            Edit::Replace { pointer, before, after, .. } => {
-                let mut operations = json!(json_patch::diff(before, after));
-                for operation in operations.as_array_mut().into_iter().flatten() {
-                    operation["path"] = json!(format!("{pointer}{}", operation["path"].as_str().unwrap_or_default()));
+    pub fn is_to_a_template(&self) -> bool {
+        matches!(&self.steps, Steps::Replace(it) if it.fix.pointer.ends_with("/template/spec"))
+    }
+
+    /// They are made together with the fix.
+    pub fn set_safeguards(&mut self, safeguards: Vec<Part>) {
+        if let Steps::Replace(replacement) = &mut self.steps {
+            replacement.safeguards = safeguards;
+        }
+    }
+
+    /// "minReadySeconds: 70", if it has any.
+    pub fn safeguards(&self) -> Option<String> {
+        let Steps::Replace(replacement) = &self.steps else { return None };
+        let shown = |part: &Part| Some(format!("{}: {}", part.pointer.rsplit('/').next()?, part.after));
+        replacement.safeguards.iter().filter_map(shown).reduce(|first, second| format!("{first} and {second}"))
+    }
+
+    /// Afterwards it knows the change as the API server stores it, with its defaults.
+    pub async fn make(&mut self, client: &Client, run: Run) -> Result<(), Refusal> {
+        let Self { object, steps } = self;
+        match steps {
+            Steps::Replace(replacement) => {
+                replacement.make(&Stored::new(client, replacement.resource, object), run).await
+            }
+            Steps::Create(objects) => {
+                let params = PostParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()) };
+                for (resource, new) in objects {
+                    let new = serde_json::from_value(new.clone()).expect("a fix makes whole objects");
+                    within(TIMEOUT, Stored::new(client, *resource, object).api.create(&params, &new)).await?;
                 }
-                let heading = format!("# A JSON patch for {}\n", text::sanitize(&name_of(&self.description)));
-                Ok(heading + &text::yaml(&operations).map_err(Error::Output)?)
-            }
-            Edit::Create(objects) => {
-                let document = |(_, object): &(Resource, Value)| {
-                    Ok(format!("---\n{}", text::yaml(object).map_err(Error::Output)?))
-                };
-                objects.iter().map(document).collect()
+                Ok(())
             }
         }
     }
 
-    async fn send(&self, run: Run) -> Result<Applied, Error> {
-        match &self.edit {
-            Edit::Replace { resource, pointer, before, after } => {
-                let object = self.replace(*resource, pointer, before, after, run).await;
-                Ok(Applied(vec![(*resource, object.map_err(|error| self.failed("change", error, run))?)]))
-            }
-            Edit::Create(objects) => self.create(objects, run).await,
-        }
+    /// False once somebody has replaced the fix, whose success or failure then proves nothing.
+    pub async fn is_in_place(&self, client: &Client) -> Result<bool, ApiError> {
+        let Steps::Replace(replacement) = &self.steps else { return Ok(true) };
+        let present = Stored::new(client, replacement.resource, &self.object).get().await?;
+        Ok(present.is_some_and(|present| replacement.fix.is_made_in(&present)))
     }
 
-    /// Replaces that part of the object if it is still `from`.
+    /// Puts back each safeguard but those whose pointer `stays`, and gives up the fields that we have written.
+    pub async fn lift_safeguards(&self, client: &Client, stays: impl Fn(&str) -> bool) -> Result<(), Refusal> {
+        let Steps::Replace(replacement) = &self.steps else { return Ok(()) };
+        let lifted: Vec<_> = replacement.safeguards.iter().filter(|it| !stays(&it.pointer)).collect();
+        replacement.restore(&Stored::new(client, replacement.resource, &self.object), &lifted).await.map(drop)
+    }
+
+    /// It may be called again, or for a change that was never made. It leaves alone what somebody else has edited.
+    pub async fn undo(&self, client: &Client) -> Result<(), Refusal> {
+        match &self.steps {
+            Steps::Replace(replacement) => {
+                let parts: Vec<_> = replacement.safeguards.iter().chain([&replacement.fix]).collect();
+                let present =
+                    replacement.restore(&Stored::new(client, replacement.resource, &self.object), &parts).await?;
+                replacement.fix.is_as_before_in(&present).then_some(()).ok_or(Refusal::EditedMeanwhile)
+            }
+            Steps::Create(objects) => {
+                for (resource, _) in objects.iter().rev() {
+                    Stored::new(client, *resource, &self.object).delete_if_ours().await?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Replacement {
+    async fn make(&mut self, stored: &Stored, run: Run) -> Result<(), Refusal> {
+        let parts: Vec<_> = self.safeguards.iter().chain([&self.fix]).collect();
+        let writes = |present: &Value| {
+            let is_as_before = parts.iter().all(|part| part.is_as_before_in(present));
+            is_as_before.then(|| parts.iter().map(|part| write(&part.pointer, &part.after)).collect())
+        };
+        let (before, after) = stored.patch(run, writes).await?;
+        self.uid = before["metadata"]["uid"].clone();
+        self.field_owners = field_owners_of(&before).to_vec();
+        self.fix.after = at(&after, &self.fix.pointer).clone();
+        Ok(())
+    }
+
+    /// Takes back those of the parts that are still as we made them, and gives the object as it then is.
+    async fn restore(&self, stored: &Stored, parts: &[&Part]) -> Result<Value, Refusal> {
+        let writes = |present: &Value| {
+            let made = parts.iter().filter(|part| part.is_made_in(present));
+            (present["metadata"]["uid"] == self.uid).then(|| made.map(|it| write(&it.pointer, &it.before)).collect())
+        };
+        stored.patch(Run::Real, writes).await?;
+        Ok(stored.patch(Run::Real, |present| Some(self.hand_over(present))).await?.1)
+    }
+
+    /// The request that changes a field cannot also give it up, so this is one of its own.
+    fn hand_over(&self, present: &Value) -> Vec<Value> {
+        let restored = self.safeguards.iter().chain([&self.fix]).filter(|part| part.is_as_before_in(present));
+        let restored: Vec<_> = restored.map(|part| &*part.pointer).collect();
+        let fixed = Some(&*self.fix.pointer).filter(|pointer| !restored.contains(pointer));
+        let owners = field_owners::without_ours(&self.field_owners, field_owners_of(present), fixed, &restored);
+        if owners == field_owners_of(present) {
+            return Vec::new();
+        }
+        // The API server ignores an empty list, and takes one empty entry for none.
+        vec![write("/metadata/managedFields", &if owners.is_empty() { json!([{}]) } else { json!(owners) })]
+    }
+}
+
+impl Part {
+    fn is_made_in(&self, object: &Value) -> bool {
+        *at(object, &self.pointer) == self.after
+    }
+
+    fn is_as_before_in(&self, object: &Value) -> bool {
+        *at(object, &self.pointer) == self.before
+    }
+}
+
+pub fn at<'a>(object: &'a Value, pointer: &str) -> &'a Value {
+    object.pointer(pointer).unwrap_or(&Value::Null)
+}
+
+fn field_owners_of(object: &Value) -> &[Value] {
+    object["metadata"]["managedFields"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// One operation of a JSON patch.
+fn write(pointer: &str, value: &Value) -> Value {
+    match value {
+        Value::Null => json!({"op": "remove", "path": pointer}),
+        _ => json!({"op": "add", "path": pointer, "value": value}),
+    }
+}
+
+/// One object in the cluster.
+struct Stored {
+    api: Api<DynamicObject>,
+    name: String,
+}
+
+impl Stored {
+    fn new(client: &Client, resource: Resource, object: &FixTarget) -> Self {
+        let api = Api::namespaced_with(client.clone(), &object.namespace, &resource.api());
+        Self { api, name: object.name.clone() }
+    }
+
+    async fn get(&self) -> Result<Option<Value>, ApiError> {
+        Ok(within(TIMEOUT, self.api.get_opt(&self.name)).await?.map(|object| json!(object)))
+    }
+
+    /// Sends the operations that `decide` makes of the present object, and gives that object before and after.
     ///
     /// A JSON patch's own `test` will not do: the API server compares strings with their escapes, so `&` never matches.
-    async fn replace(
-        &self,
-        resource: Resource,
-        pointer: &str,
-        from: &Value,
-        to: &Value,
-        run: Run,
-    ) -> Result<DynamicObject, Refusal> {
-        let (api, name) = (self.api(resource), &self.description.object.name);
+    async fn patch(&self, run: Run, decide: impl Fn(&Value) -> Option<Vec<Value>>) -> Result<(Value, Value), Refusal> {
         let params =
             PatchParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()), ..Default::default() };
         for _ in 0..ATTEMPTS {
-            let current = within(TIMEOUT, api.get(name)).await?;
-            if json!(current).pointer(pointer) != Some(from) {
-                break;
+            let present = self.get().await?.ok_or(Refusal::EditedMeanwhile)?;
+            let mut operations = decide(&present).ok_or(Refusal::EditedMeanwhile)?;
+            if operations.is_empty() {
+                return Ok((present.clone(), present));
             }
-            let operations = json!([
-                {"op": "replace", "path": "/metadata/resourceVersion", "value": current.metadata.resource_version},
-                {"op": "replace", "path": pointer, "value": to},
-            ]);
-            let patch = Patch::<()>::Json(serde_json::from_value(operations).expect("this is a JSON patch"));
-            match within(TIMEOUT, api.patch(name, &params, &patch)).await {
+            operations.push(write("/metadata/resourceVersion", &present["metadata"]["resourceVersion"]));
+            let patch = Patch::<()>::Json(serde_json::from_value(operations.into()).expect("this is a JSON patch"));
+            match within(TIMEOUT, self.api.patch(&self.name, &params, &patch)).await {
                 Err(error) if error.is_conflict() => {}
-                outcome => return Ok(outcome?),
+                outcome => return Ok((present, json!(outcome?))),
             }
         }
         Err(Refusal::EditedMeanwhile)
     }
 
-    async fn create(&self, objects: &[(Resource, Value)], run: Run) -> Result<Applied, Error> {
-        let params = PostParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()) };
-        let mut created = Vec::new();
-        for (resource, object) in objects {
-            let object = serde_json::from_value(object.clone()).map_err(|error| Error::Output(error.to_string()))?;
-            match within(TIMEOUT, self.api(*resource).create(&params, &object)).await {
-                Ok(stored) => created.push((*resource, stored)),
-                Err(error) => {
-                    if run == Run::Real {
-                        self.undo(Applied(created)).await?;
-                    }
-                    return Err(self.failed("create", error.into(), run));
-                }
-            }
+    async fn delete_if_ours(&self) -> Result<(), Refusal> {
+        let Some(present) = within(TIMEOUT, self.api.get_opt(&self.name)).await? else { return Ok(()) };
+        let mut writers = present.metadata.managed_fields.iter().flatten();
+        if writers.any(|writer| writer.manager.as_deref() != Some(FIELD_MANAGER)) {
+            return Err(Refusal::EditedMeanwhile);
         }
-        Ok(Applied(created))
-    }
-
-    /// Leaves alone whatever somebody else has changed since.
-    pub async fn undo(&self, Applied(objects): Applied) -> Result<(), Error> {
-        for (resource, stored) in objects.into_iter().rev() {
-            let undone = match &self.edit {
-                Edit::Replace { pointer, before, .. } => {
-                    let ours = json!(stored).pointer(pointer).cloned().unwrap_or_default();
-                    self.replace(resource, pointer, &ours, before, Run::Real).await.map(drop)
-                }
-                Edit::Create(_) => {
-                    let metadata = stored.metadata;
-                    let preconditions =
-                        Preconditions { uid: metadata.uid, resource_version: metadata.resource_version };
-                    let params = DeleteParams::default().preconditions(preconditions);
-                    match within(TIMEOUT, self.api(resource).delete(&metadata.name.unwrap_or_default(), &params)).await
-                    {
-                        Err(error) if error.is_conflict() => Err(Refusal::EditedMeanwhile),
-                        outcome => outcome.map(drop).map_err(Refusal::Api),
-                    }
-                }
-            };
-            undone.map_err(|error| self.failed("undo the change to", error, Run::Real))?;
-        }
+        let preconditions =
+            Preconditions { uid: present.metadata.uid, resource_version: present.metadata.resource_version };
+        within(TIMEOUT, self.api.delete(&self.name, &DeleteParams::default().preconditions(preconditions))).await?;
         Ok(())
-    }
-
-    fn api(&self, resource: Resource) -> Api<DynamicObject> {
-        Api::namespaced_with(self.client.clone(), &self.description.object.namespace, &resource.api())
-    }
-
-    fn failed(&self, action: &str, refusal: Refusal, run: Run) -> Error {
-        let why = match refusal {
-            Refusal::EditedMeanwhile => "somebody else has edited it meanwhile, so it is left as they made it".into(),
-            Refusal::Api(error) if error.is_inconclusive() && run == Run::Real => {
-                format!("{error}. The request may have gone through all the same, so look at the object")
-            }
-            Refusal::Api(error) => error.message,
-        };
-        Error::Api { action: format!("{action} {}", name_of(&self.description)), why }
     }
 }

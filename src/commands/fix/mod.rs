@@ -1,26 +1,35 @@
 //! `poddiag fix`: works a fix out from the live cluster, and prints it, or applies it and sees whether it heals.
 
+mod apply;
 mod change;
-mod health;
+mod field_owners;
+mod next_run;
+mod patch;
+mod progress;
+mod safeguards;
+mod way_back;
+mod workload;
 
-use std::process::ExitCode;
+use std::{io::Write, path::PathBuf, process::ExitCode};
 
-use change::Change;
-use health::Watch;
+use apply::Apply;
+use change::{Change, Run};
 use kube::Client;
+use way_back::WayBack;
+use workload::Workload;
 
 use super::{
     Connection, explain,
     output::Terminal,
     parse_duration, print,
     prometheus::PrometheusFlags,
-    signals::StopSignals,
     snapshot::{self, Stored},
     target::{Selection, Target},
 };
 use crate::{
     api::{self, FixKind, PodFailureDiagnosis},
     cluster::Kind,
+    diagnose::investigate::Edit,
     error::Error,
     model::Seconds,
     prometheus::Limits,
@@ -36,15 +45,18 @@ pub struct Fix {
     /// A Deployment, StatefulSet, DaemonSet or CronJob, such as deployment/web
     #[arg(value_name = "TYPE/NAME")]
     target: Target,
-    /// Make the change, wait until the workload is healthy, and undo it if it does not get there
+    /// Make the change, follow the workload until it has healed, and undo the change if it does not help
     #[arg(long)]
     apply: bool,
     /// Let --apply make a change that grants a right or loosens a mode
     #[arg(long, requires = "apply")]
     allow_access: bool,
-    /// How long --apply waits for the workload to heal
+    /// How long --apply waits while the workload makes no progress
     #[arg(long, default_value = "5m", value_parser = parse_duration, value_name = "DURATION")]
     timeout: Seconds,
+    /// Undo a change, with the file that --apply named
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["apply", "output"])]
+    undo: Option<PathBuf>,
     /// patch prints what goes into Git: a JSON patch as kubectl and kustomize take it, or the objects to add
     #[arg(short, long, ignore_case = true, conflicts_with = "apply")]
     output: Option<Output>,
@@ -55,6 +67,12 @@ pub struct Fix {
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
 enum Output {
     Patch,
+}
+
+struct Found {
+    diagnosis: PodFailureDiagnosis,
+    fix: api::Fix,
+    edit: Edit,
 }
 
 impl Fix {
@@ -68,39 +86,50 @@ impl Fix {
         };
         let (client, default) = connection.client().await?;
         let namespace = connection.one_namespace()?.unwrap_or(default);
-        let Some((diagnosis, change)) = self.work_out(&client, namespace, &connection.operator_namespace).await? else {
+        let workload = Workload { client, kind, namespace: namespace.as_str().into(), name: self.target.name.clone() };
+        if let Some(file) = &self.undo {
+            return undo(&workload, &WayBack::load(file, &workload)?).await;
+        }
+        let Some(found) = self.work_out(&workload.client, namespace, &connection.operator_namespace).await? else {
             return Ok(ExitCode::FAILURE);
         };
-        let manager = change.check().await?;
-        if let Some(manager) = manager {
-            say(&format!(
-                "{manager} manages this object, and will undo a change made by hand. Put the change into Git too: -o patch prints it."
+        if self.apply { self.apply(workload, found, connection).await } else { self.show(&workload, found).await }
+    }
+
+    async fn show(&self, workload: &Workload, Found { diagnosis, fix, edit }: Found) -> Result<ExitCode, Error> {
+        let mut change = Change::new(fix.object.clone(), edit.clone());
+        let checked = change.make(&workload.client, Run::Dry).await;
+        checked.map_err(|why| Error::Api { action: format!("change {}", change.name()), why: why.to_string() })?;
+        if self.output.is_some() {
+            fix.source().inspect(|source| say(source));
+            print(&patch::for_git(&fix, &edit)?)?;
+        } else {
+            print(&Terminal::fix(&diagnosis, true))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn apply(&self, workload: Workload, found: Found, connection: &Connection) -> Result<ExitCode, Error> {
+        let Found { diagnosis, fix, edit } = found;
+        print(&Terminal::fix(&diagnosis, false))?;
+        if fix.would_be_reverted() {
+            return Err(Error::Usage(
+                "nothing was changed, since it would not last. -o patch prints the change".into(),
             ));
         }
-        if self.output.is_some() {
-            print(&change.for_git()?)?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        print(&Terminal::fix(&diagnosis, !self.apply))?;
-        if !self.apply {
-            return Ok(ExitCode::SUCCESS);
-        }
-        if change.description.kind == FixKind::WidensAccess && !self.allow_access {
+        if fix.kind == FixKind::WidensAccess && !self.allow_access {
             return Err(Error::Usage(
                 "this fix widens access, so nothing was changed. Add --allow-access if you agree to it".into(),
             ));
         }
-        let watch = Watch::begin(client, kind, &diagnosis, &change.description).await?;
-        self.apply(&change, watch).await
+        let target = workload.to_string().to_lowercase();
+        let command = format!("poddiag fix {target} -n {}{}", workload.namespace, connection.flags());
+        let change = Change::new(fix.object, edit);
+        Apply::prepare(workload, &diagnosis, change, self.timeout, &command).await?.execute().await
     }
 
     /// The most important diagnosis that has a fix. If none has, it says why and gives `None`.
-    async fn work_out(
-        &self,
-        client: &Client,
-        namespace: String,
-        home: &str,
-    ) -> Result<Option<(PodFailureDiagnosis, Change)>, Error> {
+    async fn work_out(&self, client: &Client, namespace: String, home: &str) -> Result<Option<Found>, Error> {
         let prometheus = self.prometheus.connect(Some(client), Limits::FOR_A_DIAGNOSIS)?;
         // Anyone who may edit a diagnosis could have written what is stored.
         let mut snapshot = snapshot::read_cluster(client, Some(&namespace), home, Stored::LeftOut).await?;
@@ -115,8 +144,8 @@ impl Fix {
         let failing: Vec<_> = report.diagnoses.iter().filter(|it| it.is_active()).filter(is_its_own).collect();
         for diagnosis in &failing {
             let edit = snapshot.pipeline.fix_for(diagnosis.key()).and_then(|fix| fix.edit.clone());
-            if let Some((description, edit)) = diagnosis.status.fix.as_deref().cloned().zip(edit) {
-                return Ok(Some(((*diagnosis).clone(), Change { client: client.clone(), description, edit })));
+            if let Some((fix, edit)) = diagnosis.status.fix.as_deref().cloned().zip(edit) {
+                return Ok(Some(Found { diagnosis: (*diagnosis).clone(), fix, edit }));
             }
         }
         match failing.first() {
@@ -128,36 +157,16 @@ impl Fix {
         }
         Ok(None)
     }
-
-    async fn apply(&self, change: &Change, mut watch: Watch) -> Result<ExitCode, Error> {
-        // Caught before the change is made, so that no interruption leaves it in place unverified.
-        let mut stop = StopSignals::catch()?;
-        let applied = change.apply().await?;
-        say(&format!(
-            "changed {}. Waiting up to {} for {} to heal.",
-            name_of(&change.description),
-            text::duration(self.timeout),
-            self.target
-        ));
-        let outcome = tokio::select! {
-            outcome = watch.until_healthy(self.timeout) => outcome,
-            () = stop.next() => Err("it was interrupted".into()),
-        };
-        let Err(why) = outcome else {
-            print(&format!("{} has healed.\n", self.target))?;
-            return Ok(ExitCode::SUCCESS);
-        };
-        say(&format!("{} has not healed: {why}.", self.target));
-        change.undo(applied).await?;
-        say("the change was undone.");
-        Ok(ExitCode::FAILURE)
-    }
 }
 
-fn name_of(fix: &api::Fix) -> String {
-    format!("{}/{}", fix.object.kind, fix.object.name)
+async fn undo(workload: &Workload, way_back: &WayBack) -> Result<ExitCode, Error> {
+    let action = format!("undo the change to {}", way_back.change.name());
+    way_back.take(workload).await.map_err(|why| Error::Api { action, why: why.to_string() })?;
+    say("the change was undone.");
+    Ok(ExitCode::SUCCESS)
 }
 
+/// The terminal may be gone, and that must not keep a change from being undone.
 fn say(message: &str) {
-    anstream::eprintln!("poddiag: {}", text::sanitize(message));
+    drop(writeln!(anstream::stderr(), "poddiag: {}", text::sanitize(message)));
 }

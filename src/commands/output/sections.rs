@@ -70,7 +70,7 @@ impl Sections {
     fn change(&mut self, change: &Change) {
         let heading = format!("It began after the rollout of revision {}. {}", change.revision, change.previous_state);
         self.prose("Changed", [heading].into_iter().chain(change.differences.iter().map(|line| format!("- {line}"))));
-        self.verbatim("Roll back", [&change.rollback]);
+        self.verbatim("Roll back", Some(&change.rollback).filter(|command| !command.is_empty()));
         self.prose("", &change.rollback_note);
     }
 
@@ -85,6 +85,7 @@ impl Sections {
         self.prose("Change", [format!("{}/{}{caution}", fix.object.kind, fix.object.name)]);
         self.verbatim("", fix.diff.lines());
         self.verbatim("Apply", diagnosis.fix_command().filter(|_| with_command));
+        self.prose("Source", fix.source());
     }
 
     /// Only the first line is prose. A command or snippet stands on lines of its own, and must paste as it is.

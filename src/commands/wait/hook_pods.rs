@@ -18,6 +18,7 @@ pub fn as_owner(pod: &Pod) -> Owner {
         generate_name: None,
         notes: pod.template.notes.clone(),
         labels: pod.labels.clone(),
+        memory_limits: Default::default(),
         pod_labels: pod.labels.clone(),
         selector: Labels::default(),
         created: pod.created,

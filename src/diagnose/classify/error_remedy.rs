@@ -187,7 +187,10 @@ fn make_room(path: &str, failed: &Failed) -> Option<String> {
         Some(claim) => format!("PersistentVolumeClaim {claim}"),
         None => format!("volume {}", mount.volume),
     };
-    Some(format!("Enlarge {holder}, which is mounted at {}, or delete files from it.", mount.path))
+    Some(format!(
+        "Enlarge {holder}, which is mounted at {}. Do not remove the program's own files by hand.",
+        mount.path
+    ))
 }
 
 /// `None` where the spec does not show where the file comes from.

@@ -1,6 +1,6 @@
 //! What the last rollout changed, for failures that began with it.
 
-use super::{Revision, difference, revision::REVISION, revision_of, rollback};
+use super::{History, Revision, difference, obstacle, revision::REVISION, revision_of, rollback};
 use crate::{
     api::{self, CHANGE_ITEMS, Change, DETAIL_BYTES, Occurrence, PodFailureDiagnosis},
     cause::Cause,
@@ -25,8 +25,9 @@ pub struct ChangeQuery {
     first_started: Option<Time>,
     /// The pods that have lately failed this way, with their revisions if they still exist.
     failures: Vec<(String, Option<String>)>,
-    /// The revisions that have a ready pod.
-    serving: Vec<String>,
+    history: History,
+    /// Why the scheduler or the API server refuses its pod.
+    refusal: String,
     /// The revision that is already blamed.
     blamed: Option<i64>,
 }
@@ -61,10 +62,13 @@ impl ChangeQuery {
             let own_start = run.started_at.filter(|_| status.unseen == 0).map(|time| time.as_second());
             own_start.or(pod_of(run, cluster).map(|pod| pod.created))
         };
-        let ready = cluster.pods_of(workload.key()).filter(|pod| pod.ready && pod.deletion().is_none());
-        let mut serving: Vec<_> = ready.filter_map(|pod| revision_of(pod)).collect();
-        serving.sort_unstable();
-        serving.dedup();
+        let failures: Vec<_> =
+            runs.iter().map(|run| (run.pod.clone(), pod_of(run, cluster).and_then(revision_of))).collect();
+        let mut history = History::of(workload, cluster);
+        failures.iter().filter_map(revision_that_failed).for_each(|revision| history.add_failed(revision.into()));
+        let owners = cluster.controlled_by(workload.key()).filter_map(|key| cluster.owner(key));
+        let refusal =
+            pod.and_then(Pod::unscheduled).or(owners.chain([workload]).find_map(|it| it.replica_failure.as_deref()));
         Some(Self {
             workload: workload.clone(),
             cause,
@@ -75,8 +79,9 @@ impl ChangeQuery {
             }),
             failed: api::unstamp(status.last_seen),
             first_started: runs.iter().copied().chain([latest]).filter_map(started).min(),
-            failures: runs.iter().map(|run| (run.pod.clone(), pod_of(run, cluster).and_then(revision_of))).collect(),
-            serving,
+            failures,
+            history,
+            refusal: refusal.map_or_else(|| status.summary.clone(), |refusal| refusal.message.to_string()),
             blamed: status.change.as_ref().map(|change| change.revision),
         })
     }
@@ -93,14 +98,17 @@ impl ChangeQuery {
         let uid = self.workload.this.uid.as_deref();
         let mut own: Vec<_> = revisions.iter().filter(|revision| Some(&*revision.owner_uid) == uid).collect();
         own.sort_by_key(|revision| revision.number);
-        let [.., previous, current] = own[..] else { return None };
+        let steps: Vec<_> = own.iter().map(|revision| (&*revision.name, revision.created)).collect();
+        let [previous, ref failed_before @ .., current] = own[self.history.last_that_ran_well(&steps)?..] else {
+            return None;
+        };
         let is_put_back = current.is_reused || current.created < previous.created;
         let rolled_out = if is_put_back { self.pod.as_ref()?.created } else { current.created };
 
         let is_of_the_newest = self.pod.as_ref().is_none_or(|pod| pod.revision.as_ref() == Some(&current.name));
         let came_with_it = is_of_the_newest && self.failed - rolled_out <= BLAMED_FOR && !self.ran_well(rolled_out);
         let going_back_could_heal = !self.failed_too(previous)
-            && !self.was_abandoned(previous, current)
+            && !obstacle::is_the_same_for(&self.cause, &self.refusal, &previous.template, &current.template)
             && !self.only_got_more_room(previous, current);
         let mut differences = difference::between(&previous.template, &current.template);
         if !came_with_it || !going_back_could_heal || differences.is_empty() {
@@ -111,15 +119,18 @@ impl ChangeQuery {
             let more = differences.drain(CHANGE_ITEMS - 1..).len();
             differences.push(format!("and {more} more"));
         }
-        let rollback = rollback::to(previous, &self.workload, self.pod.as_ref().map(|pod| &*pod.name), rolled_out);
+        let pod = self.pod.as_ref().map(|pod| &*pod.name);
+        let rollback = rollback::to(previous, failed_before.first().copied(), &self.workload, pod, rolled_out);
+        let failed_this_way = |revision: &&&Revision| self.failed_too(revision);
         Some(Change {
-            revision: current.number,
+            revision: failed_before.iter().find(failed_this_way).unwrap_or(&current).number,
             previous_revision: previous.number,
             previous_name: previous.name.clone(),
             differences: differences.iter().map(|line| text::one_line(&text::sanitize(line), DETAIL_BYTES)).collect(),
             previous_state: String::new(),
             rollback: rollback.command,
             rollback_note: rollback.note,
+            rollback_from: self.workload.template_version().map(Into::into),
         })
     }
 
@@ -133,16 +144,8 @@ impl ChangeQuery {
     }
 
     fn failed_too(&self, revision: &Revision) -> bool {
-        let is_of_it = |(pod, own): &(String, Option<String>)| match own {
-            Some(own) => *own == revision.name,
-            None => pod.rsplit_once('-').is_some_and(|(replica_set, _)| replica_set == revision.name),
-        };
-        self.blamed == Some(revision.number) || self.failures.iter().any(is_of_it)
-    }
-
-    /// Somebody has already gone back from it, to an older template, and nothing shows that it works.
-    fn was_abandoned(&self, previous: &Revision, current: &Revision) -> bool {
-        current.created < previous.created && !self.serving.contains(&previous.name)
+        let mut failed = self.failures.iter().filter_map(revision_that_failed);
+        self.blamed == Some(revision.number) || failed.any(|name| name == revision.name)
     }
 
     /// More memory or CPU breaks nothing, unless the pod then no longer fits a node or a quota.
@@ -153,7 +156,12 @@ impl ChangeQuery {
     }
 }
 
-fn pod_of<'a>(run: &Occurrence, cluster: &'a Cluster) -> Option<&'a Pod> {
+/// A pod that is gone has the name of its ReplicaSet in its own.
+fn revision_that_failed((pod, revision): &(String, Option<String>)) -> Option<&str> {
+    revision.as_deref().or_else(|| Some(pod.rsplit_once('-')?.0))
+}
+
+pub(super) fn pod_of<'a>(run: &Occurrence, cluster: &'a Cluster) -> Option<&'a Pod> {
     cluster.pod(Uid::of(&run.pod_uid)).map(|pod| &**pod)
 }
 

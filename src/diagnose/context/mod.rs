@@ -3,8 +3,11 @@
 mod change;
 mod dependency;
 mod difference;
+mod history;
 mod impact;
+mod manager;
 mod node;
+mod obstacle;
 mod origin;
 mod ownership;
 mod revision;
@@ -12,8 +15,11 @@ mod rollback;
 
 pub use change::{ChangeQuery, failed_after_going_back, previous_state};
 pub use dependency::{behind, describe as describe_dependency, service_at, service_behind, spellings};
+pub use history::History;
 pub use impact::{impact, services_without_slices};
+pub use manager::manager;
 pub use node::{only_one_node, trouble as node_trouble};
 pub use origin::Origin;
 pub use ownership::{Ownership, PodMarks};
 pub use revision::{Revision, revision_of};
+pub use rollback::{pod_left_behind, withdraw_if_outdated};

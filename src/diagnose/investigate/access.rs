@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{AccessReview, Fix, Mistake, Query, Resource, Scene, Selection, fix::Proposal, json::Json, names};
+use super::{AccessReview, Fix, Mistake, Query, Resource, Scene, Selection, fix::Proposal, json::Json, names, sharing};
 use crate::diagnose::logs::Right;
 
 /// Reading a resource with one of these in its name gives away credentials, or runs commands in other pods.
@@ -33,6 +33,12 @@ pub(super) fn refused_right(scene: &Scene, user: &str, right: &Right) -> Option<
     if let Some(mistake) = bound_to_another(scene, account, right, group) {
         return Some(mistake);
     }
+    if let Some(shared) = sharing::of_account(scene, account) {
+        return Some(Mistake::new(
+            format!("That is the pod's own account. It {shared}, which would get the right too."),
+            format!("Give the pod a ServiceAccount of its own, and bind a Role to it that lets it {verb} {resource}."),
+        ));
+    }
     let remedy = format!("Bind a Role to ServiceAccount {account} that lets it {verb} {resource}.");
     let fix = grant(scene, Proposal::widening_access(&remedy), account, right, group);
     Some(Mistake::new("That is the pod's own account.", remedy).with_fix(fix))
@@ -56,7 +62,7 @@ fn bound_to_another(scene: &Scene, own: &str, right: &Right, group: &str) -> Opt
             holders.extend((home == namespace && other != own).then_some(other));
         }
     }
-    let other = holders.iter().find(|other| scene.is_of_its_release(other)).or(holders.first())?;
+    let other = holders.iter().find(|other| scene.has_its_prefix(other)).or(holders.first())?;
     (own == "default").then(|| {
         Mistake::new(
             format!("The pod runs as default, while ServiceAccount {other} has that right."),

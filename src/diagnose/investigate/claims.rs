@@ -4,23 +4,27 @@ use super::{
     Mistake, Resource, Scene,
     json::Json,
     names::{self, Closest},
-    references::{Places, one_of, rename},
+    references::one_of,
+    sharing,
 };
 
-const CLAIMS: Places = &[("persistentVolumeClaim", "claimName")];
-
+/// A pod that is given another claim writes over its data, so there is never a fix.
 pub(super) fn missing_claim(scene: &Scene, name: &str) -> Option<Mistake> {
     let all = scene.objects.names(Resource::PersistentVolumeClaim)?;
     let closest = names::misspellings(name, all.clone());
     let Closest::One(near) = closest else { return one_of("claim", name, closest, all) };
-    let mistake = rename(scene, "claim", CLAIMS, name, near, format!("There is a claim {near}."));
-    // Two workloads on one volume can damage its data.
-    let pods = scene.cluster.pods().filter(|pod| *pod.namespace() == scene.failed.namespace());
-    let mut others = pods.filter(|pod| !scene.cluster.pods_of(scene.failed.workload.key()).any(|own| own.id == pod.id));
-    match others.find(|pod| pod.template.claims.iter().any(|volume| volume.claim == near)) {
-        Some(user) => Some(Mistake::note(format!("There is a claim {near}, but pod {} uses it.", user.name))),
-        None => Some(mistake),
-    }
+    Some(match sharing::of_claim(scene, near) {
+        Some(shared) => Mistake::new(
+            format!("There is a claim {near}, but it {shared}."),
+            format!("Create claim {name}. Two workloads that write to one claim can destroy its data."),
+        ),
+        None => Mistake::new(
+            format!("There is a claim {near}."),
+            format!(
+                "Create claim {name}. Refer to {near} only if the data in it is this workload's: it will write there."
+            ),
+        ),
+    })
 }
 
 /// A claim's class cannot be changed, and making the claim anew is no fix to apply unseen.

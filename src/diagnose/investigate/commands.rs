@@ -63,7 +63,9 @@ fn mounted_script(scene: &Scene, command: &str, mounts: &[Mount]) -> Option<Mist
     }
     let remedy = remedy + ".";
     let proposal = Proposal::exact(&remedy).under(format!("in {argument}:")).removes(command).adds(place);
-    Some(Mistake::new(finding, remedy).with_fix(argument.fix_word(scene, proposal, command, place)))
+    let script = place.rsplit('/').next()?;
+    let mistake = Mistake::new(finding, remedy).with_fix(argument.fix_word(scene, proposal, command, place));
+    Some(mistake.unless_another(script == wanted || names::is_surely_a_slip(script, wanted), script))
 }
 
 /// The kernel takes the carriage return for part of the interpreter's name, and reports the script as missing.

@@ -53,7 +53,7 @@ fn of_a_config_map(scene: &Scene) -> Option<Mistake> {
     edits.retain(|edit| (0..BLAMED_FOR).contains(&(scene.failing_since - edit.at)) && !ran_well_since(scene, edit.at));
     edits.sort_by_key(|edit| edit.at);
     let newest = edits.last()?;
-    let rolled_out = scene.last_rollout().and_then(|(_, current)| current.created);
+    let rolled_out = scene.last_rollout().and_then(|rollout| rollout.to.created);
     if rolled_out.is_some_and(|rolled_out| rolled_out > newest.at + SAME_RELEASE) {
         return None;
     }

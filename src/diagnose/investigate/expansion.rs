@@ -86,7 +86,8 @@ fn unexpanded(scene: &Scene, container: &Value, setting: &Setting, reference: &s
     }
     let finding = format!("{reference} is in {setting}, but {name} is not set before it");
     Some(match names::misspellings(name, earlier) {
-        Closest::One(near) => rewrite(scene, setting, reference, near, format!("{finding}. The pod sets {near}.")),
+        Closest::One(near) => rewrite(scene, setting, reference, near, format!("{finding}. The pod sets {near}."))
+            .unless_another(names::is_surely_a_slip(name, near), near),
         _ => Mistake::new(format!("{finding}."), format!("Add {name} at the top of the env of {}.", scene.name())),
     })
 }
@@ -95,7 +96,7 @@ fn rewrite(scene: &Scene, setting: &Setting, reference: &str, name: &str, findin
     let right = format!("$({name})");
     let remedy = format!("Write {right} in {setting}.");
     let proposal = Proposal::exact(&remedy).under(format!("in {setting}:")).removes(reference).adds(&right);
-    Mistake::new(finding, remedy).with_fix(setting.fix_everywhere(scene, proposal, reference, &right))
+    Mistake::new(finding, remedy).with_fix(setting.fix_reference(scene, proposal, reference, &right))
 }
 
 fn defined_later(scene: &Scene, user: &str, definition: &Value) -> Mistake {

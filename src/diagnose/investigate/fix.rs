@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{Resource, json::Json};
-use crate::api::{self, FixKind, FixTarget};
+use crate::{
+    api::{self, FixKind, FixTarget, ManagedBy},
+    diagnose::context,
+};
 
 #[derive(Clone, Debug)]
 pub struct Fix {
@@ -94,13 +97,25 @@ impl Proposal {
     }
 
     fn into_fix(self, resource: Resource, object: &Value, edit: Edit) -> Fix {
+        let managed_by = manager_of(object).filter(|_| matches!(edit, Edit::Replace { .. }));
         let object = FixTarget {
             api_version: resource.api().api_version,
             kind: resource.to_string(),
             name: object.name().into(),
             namespace: object["metadata"]["namespace"].text().into(),
         };
-        let description = api::Fix { summary: self.summary, kind: self.kind, object, diff: self.diff.join("\n") };
+        let description =
+            api::Fix { summary: self.summary, kind: self.kind, object, diff: self.diff.join("\n"), managed_by };
         Fix { description, edit: Some(edit) }
     }
+}
+
+fn manager_of(object: &Value) -> Option<ManagedBy> {
+    let metadata = &object["metadata"];
+    let controller = metadata["ownerReferences"].items().iter().find(|owner| owner["controller"] == true);
+    let controller = controller.map(|owner| format!("{}/{}", owner["kind"].text(), owner.name()));
+    let mark = |key: &str| metadata["annotations"][key].as_str().or(metadata["labels"][key].as_str());
+    let field_managers: Vec<_> =
+        metadata["managedFields"].items().iter().map(|entry| entry["manager"].text()).collect();
+    context::manager(controller, mark, &field_managers)
 }

@@ -2,7 +2,6 @@
 
 use super::{
     Mistake, Resource, Scene, expansion,
-    fix::Proposal,
     json::Json,
     loopback, mesh,
     names::{self, Closest},
@@ -110,7 +109,7 @@ fn misspelt_unseen(scene: &Scene, settings: &[Setting], endpoint: &Endpoint) -> 
     let name = meant_service(&endpoint.host, own).filter(|(_, namespace)| *namespace == own).map(|(name, _)| name);
     match name.map(|name| closest_service(scene, name)) {
         Some(Closest::One(near)) if service::has_port(scene, near, endpoint.port) => {
-            change_host(scene, settings, &endpoint.host, near, format!("{finding} There is a Service {near}."))
+            change_to_near(scene, settings, &endpoint.host, near, &finding)
         }
         _ => Mistake::new(finding, format!("Set the host in {sources} to the name of a Service that exists.")),
     }
@@ -122,12 +121,30 @@ fn sources(settings: &[Setting], host: &str) -> String {
 }
 
 fn change_host(scene: &Scene, settings: &[Setting], from: &str, to: &str, finding: String) -> Mistake {
-    let remedy = format!("Change the host in {} to {to}.", sources(settings, from));
-    let fix = match Setting::naming(settings, from)[..] {
-        [setting] => setting.fix(scene, Proposal::exact(&remedy), from, to),
-        _ => None,
-    };
-    Mistake::new(finding, remedy).with_fix(fix)
+    let mistake = Mistake::new(finding, format!("Change the host in {} to {to}.", sources(settings, from)));
+    match Setting::naming(settings, from)[..] {
+        [setting] => setting.change(scene, mistake, from, to),
+        _ => mistake,
+    }
+}
+
+/// A Service of nearly the host's name may be another stage's or release's server.
+fn change_to_near(scene: &Scene, settings: &[Setting], host: &str, near: &str, missing: &str) -> Mistake {
+    let (name, finding) = (host.split('.').next().unwrap_or(host), format!("{missing} There is a Service {near}."));
+    // The name is no slip if a workload here, or a Service elsewhere, has it.
+    let mut workloads = scene.cluster.owners().filter(|owner| owner.namespace == scene.failed.namespace());
+    let is_in_use = workloads.any(|workload| workload.this.name == name)
+        || scene.objects.get_everywhere(Resource::Service, name).is_some_and(|found| !found.is_empty());
+    let service = scene.objects.get(Resource::Service, near);
+    if !is_in_use && service.is_some() && scene.is_surely_meant(name, near, service) {
+        return change_host(scene, settings, host, near, finding);
+    }
+    let remedy = format!(
+        "Create the Service that {} names. Change the host to {near} only if that is the server that is meant, and \
+         not another stage's or release's.",
+        sources(settings, host)
+    );
+    Mistake::new(finding, remedy)
 }
 
 fn investigate(scene: &Scene, settings: &[Setting], endpoint: &Endpoint) -> Option<Mistake> {
@@ -182,12 +199,13 @@ fn no_such_service(scene: &Scene, settings: &[Setting], endpoint: &Endpoint) -> 
         return None;
     }
     if namespaces.contains(&own) && service::has_port(scene, name, port) {
-        return Some(change_to(name, format!("{missing}. There is one in its own namespace, {own}.")));
+        let mistake = change_to(name, format!("{missing}. There is one in its own namespace, {own}."));
+        return Some(mistake.only_if(&format!("it is not meant to use a server in {namespace}")));
     }
     if namespace == own {
         match closest_service(scene, name) {
             Closest::One(near) if service::has_port(scene, near, port) => {
-                return Some(change_to(near, format!("{missing}. There is a Service {near}.")));
+                return Some(change_to_near(scene, settings, host, near, &format!("{missing}.")));
             }
             Closest::Several(near) => {
                 let finding = format!("{missing}. There are Services {}.", names::list(near));
@@ -229,7 +247,7 @@ fn services_of_others<'a>(scene: &Scene<'a>) -> Vec<&'a str> {
 fn closest_service<'a>(scene: &Scene<'a>, name: &str) -> Closest<'a> {
     let all = services_of_others(scene);
     // A prefix counts only if it is the workload's own, as that of its Helm release is.
-    let of_its_release = all.iter().copied().filter(|other| scene.is_of_its_release(other));
+    let of_its_release = all.iter().copied().filter(|other| scene.has_its_prefix(other));
     names::misspellings(name, all.clone()).or_else(|| names::prefixed(name, of_its_release))
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Mistake, Resource, Scene, Selection, fix::Proposal, json::Json, names, settings::Setting};
+use super::{Mistake, Resource, Scene, Selection, json::Json, names, settings::Setting};
 use crate::model::{Container, Pod, Role};
 
 /// These say where the program itself listens.
@@ -34,9 +34,12 @@ pub(super) fn refused(scene: &Scene, settings: &[Setting], port: u16) -> Option<
     let Some((setting, host)) = the_setting_for(settings, port) else {
         return Some(Mistake::new(finding, format!("Point {own} at {service} instead of its own pod.")));
     };
-    let remedy = format!("Change the host in {setting} to {service}.");
-    let fix = setting.fix(scene, Proposal::exact(&remedy), host, service);
-    Some(Mistake::new(finding, remedy).with_fix(fix))
+    let mistake = Mistake::new(finding, format!("Change the host in {setting} to {service}."));
+    // The pod may as well lack the proxy that leads to its real server.
+    if !scene.objects.get(Resource::Service, service).is_some_and(|object| scene.is_its_own_service(object)) {
+        return Some(mistake.only_if("that is its server, and not another program's or stage's"));
+    }
+    Some(setting.change(scene, mistake, host, service))
 }
 
 fn ports_of_the_sidecars(scene: &Scene, sidecars: &[&Container], port: u16) -> Option<Mistake> {

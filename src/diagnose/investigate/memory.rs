@@ -3,9 +3,12 @@
 use serde_json::json;
 
 use super::{Mistake, Scene, fix::Proposal, json::Json, rollout};
-use crate::{cluster::units, diagnose::usage::Pattern, text};
+use crate::{cluster::units, diagnose::usage::Pattern, model::Owner, text};
 
 pub(super) fn ran_out(scene: &Scene) -> Option<Mistake> {
+    if let Some(mistake) = not_the_templates_limit(scene) {
+        return Some(mistake);
+    }
     let by_the_rollout = || rollout::memory_limit(scene);
     let Some(memory) = scene.failed.memory_use() else { return by_the_rollout() };
     match memory.pattern {
@@ -18,6 +21,31 @@ pub(super) fn ran_out(scene: &Scene) -> Option<Mistake> {
         // Some runtimes fill whatever they get, so a limit that was just raised in vain is not raised again.
         Pattern::TooSmall { .. } => by_the_rollout().or_else(|| measured_limit(scene)),
     }
+}
+
+/// Any size that is worked out from the pod's limit would be wrong for a template that has another.
+fn not_the_templates_limit(scene: &Scene) -> Option<Mistake> {
+    let (pod, own) = (scene.failed.pod?, scene.failed.container?.memory_limit?);
+    let limit_in = |owner: &Owner| units::bytes(owner.memory_limits.get(scene.name())?);
+    let written = limit_in(scene.owner()?).filter(|written| *written != own)?;
+    let (shown, given) = (text::quantity(written), text::quantity(own));
+
+    let is_of_this_template = match scene.controller().filter(|it| matches!(&*it.this.kind, "ReplicaSet" | "Job")) {
+        Some(copy) => limit_in(copy) == Some(written),
+        None => scene.is_of_the_newest_revision(),
+    };
+    if !is_of_this_template {
+        let finding = format!("The pod is from an older template, and the present one has a limit of {shown}.");
+        return (written > own).then(|| Mistake::new(finding, format!("See how a pod with {shown} fares first.")));
+    }
+    Some(Mistake::new(
+        format!("Its template has a limit of {shown}, so something else gave the pod {given}."),
+        format!(
+            "Find what changes its pods, which overrides any limit in the template: a VerticalPodAutoscaler, an \
+             admission webhook or policy, or a resize.\nkubectl get mutatingwebhookconfigurations; kubectl get vpa -n {}",
+            pod.namespace()
+        ),
+    ))
 }
 
 /// The verdict has said it all, so this only adds the fix.

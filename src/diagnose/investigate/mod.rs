@@ -6,6 +6,7 @@
 //! A log is untrusted. It only chooses the question, and every fix must be borne out by the cluster's own objects.
 
 mod access;
+mod belonging;
 mod changed_setting;
 mod claims;
 mod commands;
@@ -29,13 +30,16 @@ mod probes;
 mod question;
 mod quotas;
 mod references;
+mod revisions;
 mod rollout;
 mod scene;
 mod service;
 mod service_check;
 mod service_links;
 mod settings;
+mod sharing;
 mod starts;
+mod switches;
 mod variables;
 
 pub use fix::{Edit, Fix};
@@ -68,6 +72,17 @@ impl Mistake {
 
     fn with_fix(self, fix: Option<Fix>) -> Self {
         Self { fix, ..self }
+    }
+
+    /// Turns the remedy into a choice for the reader. What rests on a guess is never offered as a fix.
+    fn only_if(self, condition: &str) -> Self {
+        let hedge = |remedy: String| format!("{}, but only if {condition}.", remedy.trim_end_matches('.'));
+        Self { remedy: self.remedy.map(hedge), fix: None, ..self }
+    }
+
+    /// A near name that may stand for something else is only a guess.
+    fn unless_another(self, is_sure: bool, near: &str) -> Self {
+        if is_sure { self } else { self.only_if(&format!("{near} is meant: a near name can be something else")) }
     }
 }
 

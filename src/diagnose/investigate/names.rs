@@ -1,5 +1,35 @@
 //! Whether one name is likely to have been meant for another.
 
+/// The words by which one stage, or one side of a pair, is told from another.
+const STAGES: [&str; 26] = [
+    "prod",
+    "production",
+    "prd",
+    "nprod",
+    "nonprod",
+    "preprod",
+    "live",
+    "stage",
+    "staging",
+    "stg",
+    "dev",
+    "development",
+    "test",
+    "testing",
+    "qa",
+    "uat",
+    "sandbox",
+    "demo",
+    "canary",
+    "blue",
+    "green",
+    "primary",
+    "replica",
+    "backup",
+    "old",
+    "new",
+];
+
 /// What a wanted name comes close to, among those that exist.
 pub enum Closest<'a> {
     None,
@@ -72,7 +102,47 @@ pub fn is_a_slip(a: &str, b: &str) -> bool {
     a.len() == b.len() && differing.next().is_some_and(|(a, b)| is_a_misspelt_word(a, b)) && differing.next().is_none()
 }
 
-fn words(name: &str) -> Vec<String> {
+/// A slip that makes no other name: `postgress` for `postgres`, but not `db-nprod` for `db-prod`.
+pub fn is_surely_a_slip(a: &str, b: &str) -> bool {
+    let (a_words, b_words) = (words(a), words(b));
+    let mut differing = a_words.iter().zip(&b_words).filter(|(a, b)| a != b);
+    is_a_slip(a, b) && (a_words.concat() == b_words.concat() || differing.all(|(a, b)| is_no_other_word(a, b)))
+}
+
+/// Takes words that are one slip apart. Names are told apart by a letter at either end, or by another letter.
+fn is_no_other_word(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    let is_swapped = a.len() == b.len() && sorted_letters(a) == sorted_letters(b);
+    let is_doubled = a.len() != b.len() && without_repeats(a) == without_repeats(b);
+    let is_a_plural = long.strip_suffix('s') == Some(short);
+    let lacks_an_inner_letter = a.len() != b.len() && !long.starts_with(short) && !long.ends_with(short);
+    let is_long_enough = long.len() >= 5 || long == "yaml";
+    !is_a_stage(a)
+        && !is_a_stage(b)
+        && (is_swapped || is_doubled || is_a_plural || lacks_an_inner_letter && is_long_enough)
+}
+
+fn sorted_letters(word: &str) -> Vec<char> {
+    let mut letters: Vec<_> = word.chars().collect();
+    letters.sort_unstable();
+    letters
+}
+
+fn without_repeats(word: &str) -> Vec<char> {
+    let mut letters: Vec<_> = word.chars().collect();
+    letters.dedup();
+    letters
+}
+
+pub fn is_a_stage(word: &str) -> bool {
+    STAGES.contains(&word)
+}
+
+pub fn has_a_stage(name: &str) -> bool {
+    words(name).iter().any(|word| is_a_stage(word))
+}
+
+pub fn words(name: &str) -> Vec<String> {
     name.split(['-', '_', '.', '/']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
@@ -80,8 +150,7 @@ fn words(name: &str) -> Vec<String> {
 fn is_a_misspelt_word(a: &str, b: &str) -> bool {
     let digits = |word: &str| word.chars().filter(char::is_ascii_digit).collect::<String>();
     let letters = |word: &str| {
-        let mut letters: Vec<_> = word.chars().collect();
-        letters.sort_unstable();
+        let mut letters = sorted_letters(word);
         letters.dedup();
         letters
     };
@@ -139,6 +208,19 @@ mod tests {
         ];
         for (a, b) in others {
             assert!(!is_a_slip(a, b) && !is_a_slip(b, a), "{a} {b}");
+        }
+    }
+
+    #[test]
+    fn a_slip_is_sure_only_if_it_makes_no_other_name() {
+        let sure = ["URL ULR", "log-level log_level", "postgres postgress", "linux linx", "a.yaml a.yml", "flag flags"];
+        let unsure =
+            ["db-prod db-nprod", "db-prod db-prdo", "tenanta tenantb", "orders ordersb", "euwest weuwest", "cart cat"];
+        for (pairs, is_sure) in [(sure, true), (unsure, false)] {
+            for (a, b) in pairs.map(|pair| pair.split_once(' ').unwrap()) {
+                assert!(is_a_slip(a, b), "{a} {b}");
+                assert_eq!([is_surely_a_slip(a, b), is_surely_a_slip(b, a)], [is_sure; 2], "{a} {b}");
+            }
         }
     }
 }

@@ -114,7 +114,9 @@ fn wrong_label(
                 };
                 scene.cluster.nodes().any(would_take_it).then_some(())
             });
-            Mistake::new(format!("{asks}, but the nodes have {new_key}={new_value}."), remedy).with_fix(fix)
+            let is_sure = names::is_surely_a_slip(key, new_key) || names::is_surely_a_slip(value, new_value);
+            let mistake = Mistake::new(format!("{asks}, but the nodes have {new_key}={new_value}."), remedy);
+            mistake.with_fix(fix).unless_another(is_sure, &format!("{new_key}={new_value}"))
         }
     }
 }
@@ -157,34 +159,23 @@ fn too_large(scene: &Scene, spec: &Value, nodes: &[&Node]) -> Option<Mistake> {
     }))
 }
 
-/// `cpu: 500` is 500 whole CPUs. Below 100 that may be meant, unless there is hardly any memory to go with them.
-fn cpu_without_its_unit(container: &Value, part: &str) -> Option<f64> {
-    const LEAST_MEMORY_FOR_A_CORE: f64 = (64 << 20) as f64;
-    let cores = units::number(container["resources"][part]["cpu"].text())?;
-    let memory = units::number(container["resources"]["requests"]["memory"].text());
-    let is_lopsided = cores >= 10.0 && memory.is_some_and(|memory| memory < cores * LEAST_MEMORY_FOR_A_CORE);
-    (cores >= 100.0 || is_lopsided).then_some(cores)
+/// `cpu: 500` is 500 whole CPUs. Machines have 16, 64 or 96 of them, and millicores are counted in fifties.
+fn cpu_without_its_unit(container: &Value) -> Option<f64> {
+    const LEAST_MEMORY_FOR_A_CORE: f64 = (256 << 20) as f64;
+    let requested = |resource: &str| units::number(container["resources"]["requests"][resource].text());
+    let cores = requested("cpu").filter(|cores| *cores > 0.0 && cores % 50.0 == 0.0)?;
+    let is_lopsided = requested("memory").map_or(cores >= 100.0, |memory| memory < cores * LEAST_MEMORY_FOR_A_CORE);
+    is_lopsided.then_some(cores)
 }
 
+/// A limit that is too high does no harm, and one that is too low would throttle the program unseen. So it stays.
 fn cores_for_millicores(scene: &Scene, spec: &Value, finding: &str) -> Option<Mistake> {
-    let (container, cores) = json::containers(spec).find_map(|it| Some((it, cpu_without_its_unit(it, "requests")?)))?;
-    let remedy = format!("Write the CPU of {} as {cores}m: without the m, it counts whole CPUs.", container.name());
-    let mut proposal = Proposal::exact(&remedy);
-    let parts: Vec<_> = ["requests", "limits"]
-        .into_iter()
-        .filter_map(|part| Some((part, cpu_without_its_unit(container, part)?)))
-        .collect();
-    for (part, cores) in &parts {
-        proposal = proposal.under(format!("{part}:")).changes("cpu", cores, format!("{cores}m"));
-    }
+    let (container, cores) = json::containers(spec).find_map(|it| Some((it, cpu_without_its_unit(it)?)))?;
+    let remedy =
+        format!("Write the CPU request of {} as {cores}m: without the m, it counts whole CPUs.", container.name());
+    let proposal = Proposal::estimate(&remedy).under("requests:").changes("cpu", cores, format!("{cores}m"));
     let fix = scene.fix_pod(proposal, |spec| {
-        let resources = json::container_mut(spec, container.name())?.get_mut("resources")?;
-        for (part, cores) in parts {
-            // A request that the template leaves out follows the limit.
-            if let Some(amount) = resources.get_mut(part).and_then(|it| it.get_mut("cpu")) {
-                *amount = json!(format!("{cores}m"));
-            }
-        }
+        json::container_mut(spec, container.name())?["resources"]["requests"]["cpu"] = json!(format!("{cores}m"));
         Some(())
     });
     Some(Mistake::new(finding, remedy).with_fix(fix))

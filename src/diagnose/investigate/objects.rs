@@ -13,7 +13,9 @@ const QUERIES: usize = 24;
 const VALUE_BYTES: usize = 16 << 10;
 
 /// Never a Secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, strum::Display, strum::EnumString,
+)]
 #[strum(ascii_case_insensitive)]
 pub enum Resource {
     Pod,
@@ -139,7 +141,12 @@ pub fn slim(resource: Resource, mut object: Value) -> Value {
     remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
     remove("/status", "containerStatuses");
     if resource != Resource::ConfigMap {
-        remove("/metadata", "managedFields");
+        let entries = object.pointer_mut("/metadata/managedFields").and_then(Value::as_array_mut);
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_object_mut)
+            .for_each(|entry| entry.retain(|key, _| key == "manager"));
         return object;
     }
     for field in ["data", "binaryData"] {

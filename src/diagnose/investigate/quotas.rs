@@ -72,10 +72,10 @@ fn out_of_range(scene: &Scene, reason: &str) -> Option<Mistake> {
     let finding = format!("That is in the {part} of {listed}.");
     let remedy = format!("Set {part}.{resource} of {listed} to {bound}, or have the LimitRange widened.");
 
-    // The message lists each breach, and one that is left would still have the pod refused.
+    // A lower limit may get the program killed later, under load. The message lists each breach, and one that is left
+    // would still have the pod refused.
     let resources = &container["resources"];
-    let other_part = if part == "limits" { "requests" } else { "limits" };
-    if reason.matches(" per ").count() > 1 || is_beyond(&resources[other_part][resource]) {
+    if part == "limits" || reason.matches(" per ").count() > 1 || is_beyond(&resources["limits"][resource]) {
         return Some(Mistake::new(finding, remedy));
     }
     let proposal = Proposal::estimate(format!("Set {part}.{resource} of {listed} to {bound}."))

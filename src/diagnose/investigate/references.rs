@@ -7,11 +7,13 @@ use super::{
     fix::Proposal,
     json::{self, Json},
     names::{self, Closest},
+    revisions::Rollout,
+    sharing,
 };
 use crate::diagnose::classify::Missing;
 
 /// The fields of a pod's spec that refer to one kind of object, each with its own field for the name.
-pub(super) type Places = &'static [(&'static str, &'static str)];
+type Places = &'static [(&'static str, &'static str)];
 
 const CONFIG_MAPS: Places = &[("configMapRef", "name"), ("configMapKeyRef", "name"), ("configMap", "name")];
 const SECRETS: Places =
@@ -38,7 +40,7 @@ pub(super) fn missing(scene: &Scene, missing: &Missing) -> Option<Mistake> {
 pub(super) fn of_a_config_map(scene: &Scene, name: &str, variable: Option<&str>) -> Option<Mistake> {
     let all = scene.objects.names(Resource::ConfigMap).filter(|all| !all.contains(&name))?;
     // Every namespace has ConfigMaps that end in "config", so a prefix counts only if it is the workload's own.
-    let own = all.iter().copied().filter(|other| scene.is_of_its_release(other));
+    let own = all.iter().copied().filter(|other| scene.has_its_prefix(other));
     let closest = names::misspellings(name, all.clone()).or_else(|| names::prefixed(name, own));
     let Closest::One(near) = closest else { return one_of("ConfigMap", name, closest, all) };
 
@@ -58,7 +60,11 @@ pub(super) fn of_a_config_map(scene: &Scene, name: &str, variable: Option<&str>)
     if !needed.iter().all(|key| has.contains(key)) {
         return None;
     }
-    Some(rename(scene, "ConfigMap", CONFIG_MAPS, name, near, format!("There is a ConfigMap {near}.")))
+    let finding = format!("There is a ConfigMap {near}.");
+    if !scene.is_surely_meant(name, near, scene.config_map(near)) {
+        return Some(create_or_refer("ConfigMap", name, near));
+    }
+    Some(rename(scene, "ConfigMap", CONFIG_MAPS, name, near, finding))
 }
 
 pub(super) fn of_a_key(scene: &Scene, config_map: &str, key: &str) -> Option<Mistake> {
@@ -84,7 +90,8 @@ pub(super) fn of_a_key(scene: &Scene, config_map: &str, key: &str) -> Option<Mis
         edit_references(spec, CONFIG_MAPS, config_map, &mut |reference, _| rename_key(reference, key, near));
         Some(())
     });
-    Some(Mistake::new(format!("ConfigMap {config_map} has a key {near}."), remedy).with_fix(fix))
+    let mistake = Mistake::new(format!("ConfigMap {config_map} has a key {near}."), remedy).with_fix(fix);
+    Some(mistake.unless_another(names::is_surely_a_slip(key, near), near))
 }
 
 fn keys_taken(reference: &Value) -> Vec<&str> {
@@ -102,7 +109,7 @@ fn rename_key(reference: &mut Value, from: &str, to: &str) {
 
 /// The revision before named another object in the same place.
 fn renamed_by_the_rollout(scene: &Scene, kind: &str, places: Places, name: &str) -> Option<Mistake> {
-    let (previous, current) = scene.last_rollout()?;
+    let Rollout { from: previous, to: current, .. } = scene.since_it_ran_well()?;
     let names_in = |spec| references(spec, places).into_iter().map(|(name, _)| name).collect::<Vec<_>>();
     let (before, now) = (names_in(previous.pod_spec), names_in(current.pod_spec));
     let mut changed = before.iter().zip(&now).filter(|(before, now)| before != now);
@@ -112,7 +119,7 @@ fn renamed_by_the_rollout(scene: &Scene, kind: &str, places: Places, name: &str)
     }
     let finding = format!("Revision {} used {kind} {old}.", previous.number);
     // A new name may be meant, and its object only be late.
-    if !names::is_a_slip(old, name) || scene.is_failing_too(&previous) {
+    if !names::is_surely_a_slip(old, name) {
         return Some(Mistake::new(finding, format!("Create {kind} {name}, or go back to {old}.")));
     }
     Some(rename(scene, kind, places, name, old, finding))
@@ -121,9 +128,13 @@ fn renamed_by_the_rollout(scene: &Scene, kind: &str, places: Places, name: &str)
 pub(super) fn missing_account(scene: &Scene, name: &str) -> Option<Mistake> {
     let all = scene.objects.names(Resource::ServiceAccount)?;
     // Another release's account has that release's rights.
-    let own = all.iter().copied().filter(|other| scene.is_of_its_release(other));
+    let own = all.iter().copied().filter(|other| scene.has_its_prefix(other));
     let closest = names::misspellings(name, all.clone()).or_else(|| names::prefixed(name, own));
     let Closest::One(near) = closest else { return one_of("ServiceAccount", name, closest, all) };
+    let is_sure = scene.is_surely_meant(name, near, scene.objects.get(Resource::ServiceAccount, near));
+    if !is_sure || sharing::of_account(scene, near).is_some() {
+        return Some(create_or_refer("ServiceAccount", name, near));
+    }
     let remedy = format!("Set serviceAccountName to {near}.");
     let proposal = Proposal::widening_access(&remedy).under("spec:").changes("serviceAccountName", name, near);
     let fix = scene.fix_pod(proposal, |spec| {
@@ -139,15 +150,24 @@ pub(super) fn missing_account(scene: &Scene, name: &str) -> Option<Mistake> {
 /// Names the candidates, where none is close enough for a fix or several are.
 pub(super) fn one_of(kind: &str, name: &str, closest: Closest, all: Vec<&str>) -> Option<Mistake> {
     let candidates = if let Closest::Several(near) = closest { near } else { names::variants(name, all) };
-    let remedy = |which: &str| format!("Create {kind} {name}, or refer to {which} is meant.");
     match candidates[..] {
         [] => None,
-        [only] => Some(Mistake::new(format!("There is a {kind} {only}."), remedy(&format!("{only} if that")))),
-        _ => Some(Mistake::new(format!("There are {kind}s {}.", names::list(candidates)), remedy("the one that"))),
+        [only] => Some(create_or_refer(kind, name, only)),
+        _ => Some(Mistake::new(
+            format!("There are {kind}s {}.", names::list(candidates)),
+            format!("Create {kind} {name}, or refer to the one that is meant."),
+        )),
     }
 }
 
-pub(super) fn rename(scene: &Scene, kind: &str, places: Places, from: &str, to: &str, finding: String) -> Mistake {
+fn create_or_refer(kind: &str, name: &str, near: &str) -> Mistake {
+    Mistake::new(
+        format!("There is a {kind} {near}."),
+        format!("Create {kind} {name}, or refer to {near} if that is meant, and is not another stage's or workload's."),
+    )
+}
+
+fn rename(scene: &Scene, kind: &str, places: Places, from: &str, to: &str, finding: String) -> Mistake {
     let remedy = format!("Refer to {kind} {to} instead of {from}.");
     let fix =
         renaming(scene, Proposal::exact(&remedy).under(format!("{kind}:")).changes("name", from, to), places, from, to);
@@ -192,4 +212,8 @@ pub(super) fn config_maps_of<'a>(pod_spec: &'a Value, container: &'a Value) -> V
     names.sort_unstable();
     names.dedup();
     names
+}
+
+pub(super) fn refers_to_config_map(pod_spec: &Value, name: &str) -> bool {
+    references(pod_spec, CONFIG_MAPS).iter().any(|(named, _)| *named == name)
 }

@@ -6,38 +6,41 @@ use super::{
     Mistake, Scene,
     fix::Proposal,
     json::{self, Json},
+    revisions::Rollout,
 };
 use crate::cluster::units;
 
 /// No container starts in less, so such a limit has the wrong unit.
 const SMALLEST_LIMIT: u64 = 1 << 20;
+/// A smaller number may as well stand for gibibytes.
+const SMALLEST_USUAL_LIMIT: u64 = 32 << 20;
 
-pub(super) fn memory_limit(scene: &Scene) -> Option<Mistake> {
+pub(super) fn memory_limit<'a>(scene: &Scene<'a>) -> Option<Mistake> {
     let limit = scene.failed.container?.memory_limit?;
     if limit < SMALLEST_LIMIT {
         return limit_too_small_to_start(scene);
     }
-    let (previous, current) = scene.last_rollout()?;
-    let resources = |spec| Some(&json::container(spec, scene.name())?["resources"]);
-    let (before, now) = (resources(previous.pod_spec)?, resources(current.pod_spec)?);
-    let (old, new) = (before["limits"]["memory"].as_str()?, now["limits"]["memory"].as_str()?);
-    let (old_bytes, new_bytes) = (units::bytes(old)?, units::bytes(new)?);
-    if old_bytes < new_bytes {
+    let limits = |rollout: &Rollout<'a>| {
+        let (before, now) = rollout.container(scene.name())?;
+        before["resources"]["limits"]["memory"].as_str().zip(now["resources"]["limits"]["memory"].as_str())
+    };
+    let last = scene.last_rollout()?;
+    let good = scene.since_it_ran_well();
+    let lowered = good.as_ref().and_then(|good| Some((good, limits(good)?)));
+    let Some((rollout, (old, new))) = lowered.filter(|(_, (old, new))| units::bytes(old) > units::bytes(new)) else {
+        let (old, _) = limits(&last).filter(|(old, new)| units::bytes(old) < units::bytes(new))?;
         return Some(Mistake::new(
-            format!("Revision {} raised the limit from {old}, and that was not enough.", current.number),
+            format!("Revision {} raised the limit from {old}, and that was not enough.", last.to.number),
             "Measure what it really needs before raising it again: run it once with a generous limit, and watch \
              kubectl top pod. If its use only ever grows, that is a leak, which no limit cures.",
         ));
-    }
-    if old_bytes == new_bytes || scene.is_failing_too(&previous) {
-        return None;
-    }
+    };
     let remedy = format!("Put the memory limit of {} back to {old}.", scene.name());
     let fix = scene.fix_container(Proposal::exact(&remedy).under("limits:").changes("memory", new, old), |container| {
         *container.pointer_mut("/resources/limits/memory")? = json!(old);
         Some(())
     });
-    Some(Mistake::new(format!("Revision {} lowered the limit from {old}.", current.number), remedy).with_fix(fix))
+    Some(Mistake::new(format!("{rollout} lowered the limit from {old}."), remedy).with_fix(fix))
 }
 
 /// `128m` is thousandths of a byte, and `128` is bytes. Such a limit also breaks the pod's sandbox and token volume.
@@ -70,23 +73,27 @@ pub(super) fn limit_too_small_to_start(scene: &Scene) -> Option<Mistake> {
         Some(())
     });
     let unit = if written.ends_with('m') { "m means thousandths of a byte" } else { "a bare number counts bytes" };
-    Some(Mistake::new(format!("The memory limit of {name} is written {written}, and {unit}."), remedy).with_fix(fix))
+    let mistake = Mistake::new(format!("The memory limit of {name} is written {written}, and {unit}."), remedy);
+    if units::bytes(&limit)? < SMALLEST_USUAL_LIMIT {
+        return Some(mistake.only_if("mebibytes are meant, and not Gi"));
+    }
+    Some(mistake.with_fix(fix))
 }
 
 pub(super) fn image(scene: &Scene) -> Option<Mistake> {
-    let (previous, current) = scene.last_rollout()?;
-    let image_in = |spec| json::container(spec, scene.name())?["image"].as_str();
-    let (old, new) = (image_in(previous.pod_spec)?, image_in(current.pod_spec)?);
-    if old == new || scene.is_failing_too(&previous) {
-        return None;
-    }
-    let fix = scene.fix_container(
-        Proposal::exact(format!("Go back to image {old}.")).changes("image", new, old),
-        |container| {
-            *container.get_mut("image").filter(|image| *image == new)? = json!(old);
-            Some(())
-        },
-    );
-    let remedy = format!("Make {new} available if it is the one that is meant, or go back to {old}.");
-    Some(Mistake::new(format!("Revision {} ran {old}.", previous.number), remedy).with_fix(fix))
+    let rollout = scene.since_it_ran_well()?;
+    let (before, now) = rollout.container(scene.name())?;
+    let (old, new) = before["image"].as_str().zip(now["image"].as_str()).filter(|(old, new)| old != new)?;
+    let proposal = Proposal::exact(format!("Go back to image {old}.")).changes("image", new, old);
+    let fix = scene.fix_pod(proposal, |spec| {
+        for container in json::containers(rollout.to.pod_spec).filter(|container| container["image"] == new) {
+            json::container_mut(spec, container.name())?["image"] = json!(old);
+        }
+        // With the settings that were made for the new image, the old one has never run.
+        (spec == rollout.from.pod_spec).then_some(())
+    });
+    let number = rollout.from.number;
+    let back = if fix.is_some() { old.into() } else { format!("all of revision {number}") };
+    let remedy = format!("Make {new} available if it is the one that is meant, or go back to {back}.");
+    Some(Mistake::new(format!("Revision {number} ran {old}."), remedy).with_fix(fix))
 }

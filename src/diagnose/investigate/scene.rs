@@ -2,19 +2,13 @@
 
 use serde_json::Value;
 
-use super::{
-    Fix, Objects, Resource, Selection,
-    fix::Proposal,
-    json::{self, Json},
-};
+use super::{Fix, Objects, Resource, fix::Proposal, json};
 use crate::{
     cause::Cause,
-    cluster::Cluster,
-    diagnose::{classify::Failed, context},
+    cluster::{Cluster, NewestRevision},
+    diagnose::classify::Failed,
     model::{Owner, Time},
 };
-
-const REVISION: &str = "deployment.kubernetes.io/revision";
 
 pub struct Scene<'a> {
     pub cause: &'a Cause,
@@ -25,14 +19,6 @@ pub struct Scene<'a> {
     pub failing_since: Time,
     pub cluster: &'a Cluster,
     pub objects: Objects<'a>,
-}
-
-/// A ReplicaSet or ControllerRevision.
-pub(super) struct Revision<'a> {
-    pub name: &'a str,
-    pub number: i64,
-    pub created: Option<Time>,
-    pub pod_spec: &'a Value,
 }
 
 impl<'a> Scene<'a> {
@@ -64,14 +50,6 @@ impl<'a> Scene<'a> {
         self.failed.run.map(|run| &*run.message).or_else(waiting).unwrap_or_default()
     }
 
-    /// Whether a name begins as the workload's does, or with that of its Helm release.
-    pub(super) fn is_of_its_release(&self, name: &str) -> bool {
-        let labels = self.failed.pod.map(|pod| &pod.labels).or(self.owner().map(|owner| &owner.pod_labels));
-        let release = labels.and_then(|labels| labels.get("app.kubernetes.io/instance"));
-        name.split('-').next() == self.failed.workload.name.name.split('-').next()
-            || release.is_some_and(|release| name.starts_with(&format!("{release}-")))
-    }
-
     pub(super) fn owner(&self) -> Option<&'a Owner> {
         self.cluster.owner(self.failed.workload.object.key(self.failed.namespace()))
     }
@@ -80,19 +58,19 @@ impl<'a> Scene<'a> {
     pub(super) fn is_of_the_newest_revision(&self) -> bool {
         let Some(owner) = self.owner() else { return false };
         let Some(pod) = self.failed.pod else { return true };
-        let has_label = |label| pod.labels.get(label).is_some_and(|own| owner.rollout.revision.as_deref() == Some(own));
-        owner.rollout.is_observed
-            && match &*owner.this.kind {
-                "Deployment" => {
-                    let controller = pod.template.controller.as_ref().map(|controller| controller.key(pod.namespace()));
-                    let replica_set = controller.and_then(|key| self.cluster.owner(key));
-                    replica_set.is_some_and(|set| set.note(REVISION) == owner.note(REVISION))
-                }
-                "StatefulSet" => has_label("controller-revision-hash"),
-                "DaemonSet" => has_label("pod-template-generation"),
-                _ => false,
-            }
-            || owner.this.kind == "CronJob"
+        let newest = NewestRevision::of(owner, self.cluster);
+        match &*owner.this.kind {
+            "CronJob" => true,
+            // A saved Deployment may lack the status that counts its updated pods.
+            "Deployment" => owner.rollout.is_observed && self.controller().is_some_and(|set| newest.is_made_by(set)),
+            _ => newest.has(pod),
+        }
+    }
+
+    /// What controls the failing pod itself, such as a ReplicaSet or Job.
+    pub(super) fn controller(&self) -> Option<&'a Owner> {
+        let pod = self.failed.pod?;
+        self.cluster.owner(pod.template.controller.as_ref()?.key(pod.namespace()))
     }
 
     /// The workload, and where its pods' spec is in it.
@@ -130,50 +108,4 @@ impl<'a> Scene<'a> {
     ) -> Option<Fix> {
         self.fix_pod(proposal, |spec| change(json::container_mut(spec, self.name())?))
     }
-
-    /// The workload's revisions, oldest first.
-    fn revisions(&self) -> Option<Vec<Revision<'a>>> {
-        let owner = self.owner()?;
-        let resource = match &*owner.this.kind {
-            "Deployment" => Resource::ReplicaSet,
-            "StatefulSet" | "DaemonSet" => Resource::ControllerRevision,
-            _ => return None,
-        };
-        let labels = owner.selector.to_map().into_iter().collect();
-        let objects = self.objects.list(resource, Selection::Labelled(labels))?.iter();
-        let own =
-            objects.filter(|it| it["metadata"]["ownerReferences"][0]["uid"].as_str() == owner.this.uid.as_deref());
-        let mut revisions: Vec<_> = own.filter_map(revision).collect();
-        revisions.sort_by_key(|revision| revision.number);
-        Some(revisions)
-    }
-
-    /// The revision before the failing one, and the failing one, if that is the newest.
-    pub(super) fn last_rollout(&self) -> Option<(Revision<'a>, Revision<'a>)> {
-        let is_the_first = self.owner()?.note(REVISION) == Some("1");
-        if is_the_first || !self.is_of_the_newest_revision() {
-            return None;
-        }
-        let mut revisions = self.revisions()?;
-        let current = revisions.pop()?;
-        Some((revisions.pop()?, current))
-    }
-
-    /// Whether pods of this revision are there and none is ready, so that going back to it would heal nothing.
-    pub(super) fn is_failing_too(&self, revision: &Revision) -> bool {
-        let pods = self.cluster.pods_of(self.failed.workload.key());
-        let mut own =
-            pods.filter(|pod| pod.deletion().is_none() && context::revision_of(pod).as_deref() == Some(revision.name));
-        own.next().is_some_and(|first| !first.ready && own.all(|pod| !pod.ready))
-    }
-}
-
-fn revision(object: &Value) -> Option<Revision<'_>> {
-    let metadata = &object["metadata"];
-    Some(Revision {
-        name: object.name(),
-        number: object["revision"].as_i64().or_else(|| metadata["annotations"][REVISION].text().parse().ok())?,
-        created: metadata["creationTimestamp"].time(),
-        pod_spec: object.pointer("/spec/template/spec").or(object.pointer("/data/spec/template/spec"))?,
-    })
 }

@@ -2,11 +2,20 @@
 
 use serde_json::Value;
 
-use super::{Mistake, Resource, Scene, ServiceCheck, fix::Proposal, json::Json, names, settings::Setting};
-use crate::{
-    diagnose::gather,
-    model::{Pod, Service},
+use super::{
+    Mistake, Resource, Scene, ServiceCheck,
+    json::{self, Json},
+    names,
+    settings::Setting,
+    sharing,
 };
+use crate::{
+    diagnose::{gather, logs},
+    model::{Pod, Seconds, Service},
+};
+
+/// Timestamps are cut to the second.
+const SAME_MOMENT: Seconds = 1;
 
 /// What keeps this Service from answering on this port. Only one in the failing workload's namespace is looked into.
 pub(super) fn fault(scene: &Scene, service: &Service, port: Option<u16>, settings: &[Setting]) -> Option<Mistake> {
@@ -25,10 +34,10 @@ pub(super) fn fault(scene: &Scene, service: &Service, port: Option<u16>, setting
     let ports = object["spec"]["ports"].items();
     match (port, ports) {
         (Some(port), _) => match ports.iter().find(|entry| entry["port"] == port) {
-            Some(entry) => check.wrong_target_port(entry),
+            Some(entry) => wrong_target_port(scene, &check, entry),
             None => no_such_port(scene, service, ports, port, settings),
         },
-        (None, [only]) => check.wrong_target_port(only),
+        (None, [only]) => wrong_target_port(scene, &check, only),
         (None, _) => None,
     }
 }
@@ -70,20 +79,57 @@ fn no_such_port(scene: &Scene, service: &Service, ports: &[Value], port: u16, se
     let finding =
         format!("Service {name} has no port {port}, only {}.", names::list(ports.iter().map(|it| &it["port"])));
     // A client often takes the pod's port for the Service's.
-    let right = ports.iter().find(|it| it["targetPort"] == port).or(ports.first().filter(|_| ports.len() == 1));
-    let Some(right) = right.map(|it| &it["port"]) else {
+    let only = ports.first().filter(|only| ports.len() == 1 && !logs::is_of_a_side_server(only.name()));
+    let Some(right) = ports.iter().find(|it| it["targetPort"] == port).or(only).map(|it| &it["port"]) else {
         return Some(Mistake::new(finding, format!("Point {} at the port that is meant.", scene.name())));
     };
-    let with_host = settings.iter().find_map(|setting| {
-        let (host, own) = setting.server()?;
-        (host.split('.').next() == Some(name) && own == Some(port)).then(|| (setting, format!("{host}:")))
+    let place = settings.iter().find_map(|setting| {
+        let (host, own) = setting.server().filter(|(host, _)| host.split('.').next() == Some(name))?;
+        match own {
+            _ if setting.port(settings) != Some(port) => None,
+            Some(_) => Some((setting, format!("{host}:"))),
+            None => Some((setting.twin_for_the_port(settings)?, String::new())),
+        }
     });
-    let mut alone = settings.iter().filter(|it| it.variable().is_some() && it.is_exactly(&port.to_string()));
-    let alone = || alone.next().filter(|_| alone.next().is_none()).map(|setting| (setting, String::new()));
-    let Some((setting, host)) = with_host.or_else(alone) else {
+    let Some((setting, host)) = place else {
         return Some(Mistake::new(finding, format!("Point {} at port {right}.", scene.name())));
     };
-    let remedy = format!("Change the port in {setting} to {right}.");
-    let fix = setting.fix(scene, Proposal::exact(&remedy), &format!("{host}{port}"), &format!("{host}{right}"));
-    Some(Mistake::new(finding, remedy).with_fix(fix))
+    let mistake = Mistake::new(finding, format!("Change the port in {setting} to {right}."));
+    let (from, to) = (format!("{host}{port}"), format!("{host}{right}"));
+    Some(setting.change(scene, mistake, &from, &to))
+}
+
+/// A port may be served without being declared. Only a refusal shows that it is closed, and only if the pods were
+/// ready by then and nobody else gets through.
+fn wrong_target_port(scene: &Scene, check: &ServiceCheck, entry: &Value) -> Option<Mistake> {
+    let mistake = check.wrong_target_port(entry)?;
+    if entry["targetPort"].is_string() {
+        return Some(mistake);
+    }
+    let name = &*check.service.name;
+    let failed = scene.failed.run.and_then(|run| run.started.zip(run.finished));
+    if let Some(((started, finished), ready)) = failed.zip(check.listening_since())
+        && started < ready
+        && finished <= ready + SAME_MOMENT
+    {
+        let finding = format!("The pods of Service {name} had not been up for long, if at all, when this happened.");
+        return Some(Mistake::new(finding, "They are ready now, so see whether its next try succeeds."));
+    }
+    let shared = sharing::with_others(scene, |pod_spec| calls(pod_spec, name));
+    match shared.or_else(|| sharing::with_its_own_pods(scene)) {
+        Some(shared) => Some(mistake.only_if(&format!("no client gets through: the Service {shared}"))),
+        None => Some(mistake),
+    }
+}
+
+/// Whether a variable or argument of the pod names this Service as a host.
+fn calls(pod_spec: &Value, service: &str) -> bool {
+    let names_it = |text: &str| {
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c));
+        words.any(|word| word.split('.').next() == Some(service))
+    };
+    json::containers(pod_spec).any(|container| {
+        let values = container["env"].items().iter().map(|entry| &entry["value"]);
+        values.chain(container["command"].items()).chain(container["args"].items()).map(Json::text).any(names_it)
+    })
 }

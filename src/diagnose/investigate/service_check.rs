@@ -3,15 +3,20 @@
 use serde_json::{Value, json};
 
 use super::{
-    Mistake, Objects, Resource, Selection,
+    Mistake, Objects, Resource, Selection, belonging,
     fix::Proposal,
     json::{self, Json},
     names, probes,
 };
 use crate::{
     cluster::{Cluster, Kind},
-    model::{ObjectKey, Owner, Pod, Service},
+    diagnose::logs,
+    model::{ObjectKey, Owner, Pod, Seconds, Service, Time},
 };
+
+const NAMES_A_WORKLOAD: [&str; 4] = ["app", "app.kubernetes.io/name", "k8s-app", "name"];
+/// A pod without a readiness probe is ready before its program listens.
+const USUAL_START: Seconds = 10;
 
 pub struct ServiceCheck<'a> {
     pub service: &'a Service,
@@ -33,6 +38,20 @@ struct NearFit<'a> {
     workload: &'a Owner,
     term: (&'a str, &'a str),
     label: (&'a str, &'a str),
+}
+
+impl NearFit<'_> {
+    /// A selector that names another stage, version or role may be waiting for such pods on purpose.
+    fn is_sure(&self) -> bool {
+        let Self { workload, term: (old_key, old_value), label: (key, value) } = *self;
+        if old_key != key {
+            return names::is_surely_a_slip(old_key, key);
+        }
+        let is_the_workloads_name = NAMES_A_WORKLOAD.contains(&key) && workload.this.name == value;
+        let is_a_variant = old_value.contains(value) || value.contains(old_value) || names::has_a_stage(old_value);
+        !belonging::sets_apart(key)
+            && (names::is_surely_a_slip(old_value, value) || is_the_workloads_name && !is_a_variant)
+    }
 }
 
 impl<'a> ServiceCheck<'a> {
@@ -137,7 +156,20 @@ impl<'a> ServiceCheck<'a> {
         };
         let fix =
             self.object().and_then(|object| proposal.replacing(Resource::Service, object, "/spec/selector", change));
-        Mistake::new(format!("{nothing} The pods of {} have {key}={value}.", workload.this), remedy).with_fix(fix)
+        let mistake = Mistake::new(format!("{nothing} The pods of {} have {key}={value}.", workload.this), remedy);
+        if fit.is_sure() {
+            return mistake.with_fix(fix);
+        }
+        mistake.only_if("those pods are meant, and are not another stage's, release's or role's")
+    }
+
+    /// Since when one of its pods has surely been taking connections.
+    pub(super) fn listening_since(&self) -> Option<Time> {
+        let since = |pod: &Pod| {
+            let is_probed = pod.template.containers.iter().any(|container| container.readiness.is_some());
+            Some(pod.ready_changed? + if is_probed { 0 } else { USUAL_START })
+        };
+        self.selected_pods().filter(|pod| pod.ready).filter_map(since).min()
     }
 
     /// What the cache can tell, so that a sound Service costs no request.
@@ -174,7 +206,7 @@ impl<'a> ServiceCheck<'a> {
         let (name, object, containers) = (&self.service.name, self.object()?, self.containers()?);
         let resolve = |entry: &Value| containers.iter().find_map(|it| json::port_number(target_of(entry), it));
         let (target, served) = (target_of(entry), served(&containers));
-        let cannot_be_told = served.is_empty() && !target.is_string();
+        let cannot_be_told = !target.is_string() && main_ports(&containers).is_empty();
         if cannot_be_told || resolve(entry).is_some_and(|port| served.contains(&port)) {
             return None;
         }
@@ -186,11 +218,11 @@ impl<'a> ServiceCheck<'a> {
         let finding =
             format!("Service {name} forwards port {} to targetPort {shown}, but its pods {has}.", entry["port"]);
 
-        // A port that another entry leads to is for something else.
+        // A port that another entry leads to is for something else, and so is one for metrics or debugging.
         let taken: Vec<_> = object["spec"]["ports"].items().iter().filter_map(resolve).collect();
-        let free: Vec<_> = served.iter().filter(|port| !taken.contains(port)).collect();
+        let free: Vec<_> = main_ports(&containers).into_iter().filter(|port| !taken.contains(port)).collect();
         let mut declared = containers.iter().flat_map(|container| container["ports"].items());
-        let right = match (declared.find(|port| names::is_a_slip(port.name(), target.text())), &free[..]) {
+        let right = match (declared.find(|port| names::is_surely_a_slip(port.name(), target.text())), &free[..]) {
             (Some(port), _) => port["containerPort"].clone(),
             (None, [only]) => json!(only),
             _ => {
@@ -247,4 +279,12 @@ fn served(containers: &[&Value]) -> Vec<u16> {
     ports.sort_unstable();
     ports.dedup();
     ports
+}
+
+/// Those that are served, without any for metrics or debugging. Many servers declare only such a one.
+fn main_ports(containers: &[&Value]) -> Vec<u16> {
+    let declared: Vec<_> = containers.iter().flat_map(|container| container["ports"].items()).collect();
+    let is_at_the_side =
+        |port: &u16| declared.iter().any(|it| it["containerPort"] == *port && logs::is_of_a_side_server(it.name()));
+    served(containers).into_iter().filter(|port| !is_at_the_side(port)).collect()
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Fix, Resource, Scene, fix::Proposal, json::Json, mounts, references};
+use super::{Fix, Mistake, Resource, Scene, expansion, fix::Proposal, json::Json, mounts, references, sharing};
 
 /// The endings of variables that hold a host and nothing else.
 const FOR_A_HOST: [&str; 6] = ["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT"];
@@ -118,14 +118,13 @@ impl<'a> Setting<'a> {
 
     /// The port that goes with its host: its own, or that in DB_PORT for DB_HOST.
     pub fn port(&self, settings: &[Self]) -> Option<u16> {
-        self.server()?.1.or_else(|| {
-            let twin = format!("{}PORT", self.variable()?.strip_suffix("HOST")?);
-            settings.iter().find(|setting| setting.variable() == Some(&twin))?.value.parse().ok()
-        })
+        self.server()?.1.or_else(|| self.twin_for_the_port(settings)?.value.parse().ok())
     }
 
-    pub fn is_exactly(&self, text: &str) -> bool {
-        self.value == text
+    /// DB_PORT for DB_HOST.
+    pub fn twin_for_the_port<'b>(&self, settings: &'b [Self]) -> Option<&'b Self> {
+        let twin = format!("{}PORT", self.variable()?.strip_suffix("HOST")?);
+        settings.iter().find(|setting| setting.variable() == Some(&twin))
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -164,11 +163,30 @@ impl<'a> Setting<'a> {
         places.collect()
     }
 
-    /// Puts `to` in the one place where this host or port stands. The diff leaves the old value out.
-    pub fn fix(&self, scene: &Scene, proposal: Proposal, from: &str, to: &str) -> Option<Fix> {
-        let [at] = self.places_of_host(from)[..] else { return None };
-        let proposal = proposal.under(format!("in {self}:")).removes("  (the one that fails)").adds(format!("  {to}"));
-        self.set(scene, proposal, format!("{}{to}{}", &self.value[..at], &self.value[at + from.len()..]))
+    /// Adds the fix that puts `to` in the one place where this host or port stands. The diff leaves the old value out.
+    pub fn change(&self, scene: &Scene, mistake: Mistake, from: &str, to: &str) -> Mistake {
+        if let Place::Key { config_map, key, is_a_variable } = self.place {
+            let name = config_map.name();
+            let shared = sharing::with_others(scene, |pod_spec| references::refers_to_config_map(pod_spec, name));
+            if let Some(shared) = shared.or_else(|| sharing::with_its_own_pods(scene)) {
+                let own = scene.name();
+                let alone = if is_a_variable {
+                    format!("set the variable in the env of {own}")
+                } else {
+                    format!("give {own} a copy of its own")
+                };
+                let remedy = format!("Use {to} in {key}. ConfigMap {name} {shared}, so unless all need that, {alone}.");
+                return Mistake::new(mistake.finding, remedy);
+            }
+        }
+        let ([at], Some(remedy)) = (&self.places_of_host(from)[..], &mistake.remedy) else { return mistake };
+        let proposal = Proposal::exact(remedy).under(format!("in {self}:"));
+        let proposal = proposal.removes("  (the one that fails)").adds(format!("  {to}"));
+        mistake.with_fix(self.set(
+            scene,
+            proposal,
+            format!("{}{to}{}", &self.value[..*at], &self.value[at + from.len()..]),
+        ))
     }
 
     /// Puts `to` in the one place where this word or path stands.
@@ -177,7 +195,12 @@ impl<'a> Setting<'a> {
         self.set(scene, proposal, format!("{}{to}{}", &self.value[..at], &self.value[at + from.len()..]))
     }
 
-    pub fn fix_everywhere(&self, scene: &Scene, proposal: Proposal, from: &str, to: &str) -> Option<Fix> {
+    /// Puts `to` wherever this reference to a variable stands, unless it is also the start of a longer one.
+    pub fn fix_reference(&self, scene: &Scene, proposal: Proposal, from: &str, to: &str) -> Option<Fix> {
+        let is_longer = |other: &&str| other.starts_with(from) && *other != from;
+        if expansion::references_in(self.value).iter().any(is_longer) {
+            return None;
+        }
         self.set(scene, proposal, self.value.replace(from, to))
     }
 

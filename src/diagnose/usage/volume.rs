@@ -78,9 +78,12 @@ impl FullVolume {
 
     pub fn remedy(&self) -> String {
         if self.is_out_of_inodes {
-            format!("Delete files from PersistentVolumeClaim {}: it is their number that fills it.", self.claim)
+            format!(
+                "Enlarge PersistentVolumeClaim {}, and have the program keep fewer files: their number fills it.",
+                self.claim
+            )
         } else {
-            format!("Enlarge PersistentVolumeClaim {}, or delete files from it.", self.claim)
+            format!("Enlarge PersistentVolumeClaim {}. Do not remove the program's own files by hand.", self.claim)
         }
     }
 }

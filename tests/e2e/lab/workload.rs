@@ -43,6 +43,34 @@ impl Workload {
         self.manifest.pointer_mut(self.pod_spec).unwrap()["containers"][0][field] = value;
         self
     }
+
+    pub fn env(self, variables: &[(&str, &str)]) -> Self {
+        self.container("env", variables.iter().map(|(name, value)| json!({"name": name, "value": value})).collect())
+    }
+
+    /// Sets a field of the pod's spec, such as `affinity`.
+    pub fn pod_field(mut self, field: &str, value: Value) -> Self {
+        self.manifest.pointer_mut(self.pod_spec).unwrap()[field] = value;
+        self
+    }
+
+    /// Adds a label to the pods of a controller.
+    pub fn label(mut self, key: &str, value: &str) -> Self {
+        self.manifest["spec"]["template"]["metadata"]["labels"][key] = value.into();
+        self
+    }
+
+    /// Sets a field of its own spec, such as `replicas`.
+    pub fn spec(mut self, field: &str, value: Value) -> Self {
+        self.manifest["spec"][field] = value;
+        self
+    }
+
+    /// Turns a Deployment into a StatefulSet or DaemonSet.
+    pub fn kind(mut self, kind: &str) -> Self {
+        self.manifest["kind"] = kind.into();
+        self
+    }
 }
 
 impl fmt::Display for Workload {

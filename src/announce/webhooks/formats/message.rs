@@ -157,13 +157,18 @@ fn change(status: &Status) -> Vec<String> {
     let heading = format!("It began after the rollout of revision {}. {}", change.revision, change.previous_state);
     let differences = change.differences.iter().take(FEW).map(|line| format!("- {}", text::clip(line, 200)));
     let lines = [heading].into_iter().chain(differences).chain(the_rest(change.differences.len(), FEW));
-    lines.chain([format!("To roll back: {}", change.rollback)]).chain(change.rollback_note.clone()).collect()
+    let command = (!change.rollback.is_empty()).then(|| format!("To roll back: {}", change.rollback));
+    lines.chain(command).chain(change.rollback_note.clone()).collect()
 }
 
 fn fix(lead: &PodFailureDiagnosis) -> Vec<String> {
-    let change = lead.status.fix.as_ref().zip(lead.fix_command());
-    let change = change.map(|(fix, command)| format!("{}\nTo apply: {command}", fix.diff));
-    [lead.status.remedy.clone()].into_iter().chain(change).collect()
+    let mut lines = vec![lead.status.remedy.clone()];
+    if let Some(fix) = &lead.status.fix {
+        lines.push(fix.diff.clone());
+        lines.extend(lead.fix_command().map(|command| format!("To apply: {command}")));
+        lines.extend(fix.source());
+    }
+    lines
 }
 
 fn the_rest(count: usize, shown: usize) -> Option<String> {

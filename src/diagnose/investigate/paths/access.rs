@@ -10,6 +10,7 @@ use crate::diagnose::investigate::{
     fix::Proposal,
     json::{self, Json},
     mounts::{self, Mount},
+    names, sharing,
 };
 
 /// An empty volume over one of these would hide the program or its libraries.
@@ -32,6 +33,28 @@ const OF_THE_NODE: [&str; 10] = [
 ];
 /// A directory of such a name holds nothing that the program needs from its image.
 const SCRATCH: [&str; 6] = ["tmp", "temp", "cache", ".cache", "log", "logs"];
+const FOR_SCRATCH: [&str; 6] = ["/run", "/tmp", "/var/cache", "/var/log", "/var/run", "/var/tmp"];
+/// Some programs keep their data in such places too, as Kafka does in /tmp/kafka-logs.
+const OF_DATA: [&str; 18] = [
+    "aof",
+    "audit",
+    "backup",
+    "backups",
+    "bitnami",
+    "data",
+    "database",
+    "db",
+    "journal",
+    "kafka",
+    "lib",
+    "rdb",
+    "sqlite",
+    "sqlite3",
+    "storage",
+    "uploads",
+    "wal",
+    "zookeeper",
+];
 
 pub(super) fn read_only(scene: &Scene, path: &Path, mounts: &[Mount]) -> Option<Mistake> {
     match Mount::holding(mounts, path) {
@@ -86,6 +109,14 @@ fn read_only_root(scene: &Scene, path: &Path) -> Option<Mistake> {
             format!("Mount {claim} at {}, or an emptyDir if that is only scratch space.", directory.display()),
         ));
     }
+    if !is_scratch(path, directory) {
+        let remedy = format!(
+            "If it keeps data at {}, mount a PersistentVolumeClaim there, or point it at one that it has. An emptyDir \
+             suits only scratch files: it is lost with the pod.",
+            directory.display()
+        );
+        return Some(Mistake::new(finding, remedy));
+    }
     let remedy = format!("Mount an emptyDir at {}. What it writes there is lost with the pod.", directory.display());
     let name = format!("writable-{}", scene.pod_spec()?["volumes"].items().len());
     let proposal = Proposal::exact(&remedy)
@@ -116,6 +147,14 @@ fn directory_to_cover<'a>(path: &'a Path, container: &Value) -> Option<&'a Path>
         return Some(parent);
     }
     [parent, path].into_iter().find(|directory| SCRATCH.iter().any(|name| directory.ends_with(name)))
+}
+
+/// Whether nothing that is written to this path, in this directory, needs to outlive the pod.
+fn is_scratch(path: &Path, directory: &Path) -> bool {
+    let has_a_scratch_name = SCRATCH.iter().any(|name| directory.ends_with(name));
+    let is_in_a_scratch_place = FOR_SCRATCH.iter().any(|place| directory.starts_with(place));
+    let speaks_of_data = names::words(&path.to_string_lossy()).iter().any(|word| OF_DATA.contains(&&**word));
+    (has_a_scratch_name || is_in_a_scratch_place) && !speaks_of_data
 }
 
 fn is_shared(directory: &Path) -> bool {
@@ -193,7 +232,16 @@ pub(super) fn denied(scene: &Scene, path: &Path, holder: Option<Mount>) -> Optio
             Some(())
         },
     );
-    Some(Mistake::new(finding, remedy).with_fix(fix))
+    // The kubelet gives the group to every file of every claim, for good.
+    let volumes = scene.pod_spec()?["volumes"].items().iter();
+    let mut claims = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
+    let mistake = Mistake::new(finding, remedy);
+    Some(match claims.find_map(|claim| Some((claim, sharing::of_claim(scene, claim)?))) {
+        Some((claim, shared)) => {
+            mistake.only_if(&format!("the files of claim {claim} may change their group: it {shared}"))
+        }
+        None => mistake.with_fix(fix),
+    })
 }
 
 pub(super) fn full(holder: Mount) -> Option<Mistake> {

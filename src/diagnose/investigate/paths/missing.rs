@@ -15,6 +15,7 @@ use crate::diagnose::investigate::{
 
 /// The most files that a fix mounts one by one.
 const FILE_MOUNTS: usize = 5;
+const OF_A_CREDENTIAL: [&str; 8] = ["cert", "credentials", "crt", "key", "kubeconfig", "password", "pem", "token"];
 const ACCOUNT_FILES: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 pub fn missing(scene: &Scene, path: &Path, mounts: &[Mount]) -> Option<Mistake> {
@@ -72,7 +73,11 @@ pub(super) fn misspelt_mount(scene: &Scene, path: &Path, mounts: &[Mount]) -> Op
         mount.in_template(container)?["mountPath"] = json!(meant);
         Some(())
     });
-    Some(Mistake::new(format!("{} is mounted at {old}.", mounts::describe(mount.volume)), remedy).with_fix(fix))
+    let mistake = Mistake::new(format!("{} is mounted at {old}.", mounts::describe(mount.volume)), remedy);
+    if !names::is_surely_a_slip(&old.to_string(), &new.to_string()) {
+        return Some(mistake.only_if(&format!("{old} is not a directory of its own")));
+    }
+    Some(mistake.with_fix(fix))
 }
 
 /// A volume of the pod has a file of that name, but not at that path.
@@ -105,6 +110,17 @@ fn mounted_elsewhere(scene: &Scene, path: &Path, mounts: &[Mount]) -> Option<Mis
         None => format!("{source} has that file, but {} does not mount it.", scene.name()),
     };
     let remedy = format!("Mount {file} of {source} at {}.", path.display());
+    // Two certificates, or two stages' settings, often have files of the same names. And a file that is mounted
+    // into a claim leaves an empty one behind there.
+    let is_a_credential = names::words(file).iter().any(|word| OF_A_CREDENTIAL.contains(&&**word));
+    let stages = |path: &Path| names::words(&path.to_string_lossy()).into_iter().filter(|word| names::is_a_stage(word));
+    let is_of_another_stage = place.as_ref().is_some_and(|place| !stages(place).eq(stages(path)));
+    let is_in_a_claim = Mount::holding(mounts, path).is_some_and(|it| it.volume.get("persistentVolumeClaim").is_some());
+    if place.is_some() && is_a_credential || is_of_another_stage || is_in_a_claim {
+        return Some(
+            Mistake::new(finding, remedy).only_if("that is the file that is meant, and not one of the same name"),
+        );
+    }
     // Its other files are likely to be wanted beside it. Mounting each by itself hides nothing of the image.
     let files = if files.len() <= FILE_MOUNTS { &files[..] } else { &[file] };
     let is_new_to_it = place.is_none() && volume.get("secret").is_some();
@@ -164,7 +180,10 @@ fn not_among_its_files(scene: &Scene, path: &Path, holder: Mount) -> Option<Mist
     }
     let instead = |near: &str| format!("{source}, which is mounted at {directory}, has {near} instead.");
     match names::misspellings(file, files.clone()) {
-        Closest::One(near) => mount_again_as(scene, holder.volume, near, file, instead(near)),
+        Closest::One(near) => {
+            let mistake = mount_again_as(scene, holder.volume, near, file, instead(near))?;
+            Some(mistake.unless_another(names::is_surely_a_slip(file, near), near))
+        }
         Closest::Several(near) => {
             Some(Mistake::new(instead(&names::list(near)), format!("Rename the one that is meant to {file}.")))
         }

@@ -29,7 +29,9 @@ pub(super) fn wrong_sub_path(scene: &Scene, mount: Mount) -> Option<Mistake> {
         (Closest::One(near), _) | (Closest::None, &[near]) => near,
         _ => return Some(Mistake::new(finding, "Set subPath to the one that is meant.")),
     };
-    Some(set_sub_path(scene, mount, near, finding))
+    let is_sure =
+        names::is_surely_a_slip(sub_path, near) || mount.path().ends_with(near) && !names::has_a_stage(sub_path);
+    Some(set_sub_path(scene, mount, near, finding).unless_another(is_sure, near))
 }
 
 fn mounted_as_a_directory(scene: &Scene, mount: Mount) -> Option<Mistake> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{failures, field, had_its_turn, others};
 use crate::diagnose::{
     classify::ProbeKind,
-    investigate::{Mistake, Scene, fix::Proposal, json},
+    investigate::{Mistake, Scene, fix::Proposal},
     logs,
 };
 
@@ -106,7 +106,7 @@ fn passes_with_more_time(scene: &Scene, container: &Value, kind: ProbeKind) -> O
 }
 
 fn shortened_by_the_rollout(scene: &Scene, kind: ProbeKind) -> Option<(String, i64)> {
-    let (previous, _) = scene.last_rollout().filter(|(previous, _)| !scene.is_failing_too(previous))?;
-    let before = time_out(json::container(previous.pod_spec, scene.name())?.get(field(kind))?);
-    Some((format!("In revision {} it waited {before}s.", previous.number), before))
+    let rollout = scene.since_it_ran_well()?;
+    let before = time_out(rollout.container(scene.name())?.0.get(field(kind))?);
+    Some((format!("In revision {} it waited {before}s.", rollout.from.number), before))
 }

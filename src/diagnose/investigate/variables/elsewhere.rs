@@ -2,43 +2,79 @@
 
 use serde_json::Value;
 
-use super::env::{LoadedKey, add_to, entry_for, from_whole_config_map, loaded_keys, with_its_siblings};
+use super::env::{LoadedKey, add_to, entry_for, from_whole_config_map, load_first, loaded_keys, with_its_siblings};
 use crate::diagnose::investigate::{
     Mistake, Resource, Scene,
     fix::Proposal,
     json::{self, Json},
     names, references,
+    revisions::Rollout,
+    switches,
 };
 
 /// How many ConfigMaps that the pod does not load are searched for the variable.
 const STRAY_CONFIG_MAPS: usize = 3;
 
 pub(super) fn removed_by_the_rollout(scene: &Scene, name: &str) -> Option<Mistake> {
-    let (previous, current) = scene.last_rollout()?;
-    let before = json::container(previous.pod_spec, scene.name())?;
-    let (field, items, removed) = if before["env"].named(name).is_some() {
-        let entries = with_its_siblings(name, before, scene.container()?);
-        ("env", entries.clone(), names::list(entries.iter().map(|entry| entry.name())))
-    } else {
-        let config_map = loaded_keys(scene, before).into_iter().find(|key| key.variable == name)?.config_map.name();
-        let source = before["envFrom"].items().iter().find(|source| source["configMapRef"].name() == config_map)?;
-        ("envFrom", vec![source], format!("ConfigMap {config_map} in envFrom"))
+    let rollout = scene.since_it_ran_well()?;
+    let (before, now) = rollout.container(scene.name())?;
+    let Some(old) = before["env"].named(name) else { return removed_with_its_config_map(scene, &rollout, name) };
+    let entries = with_its_siblings(name, before, scene.container()?);
+    let removed = names::list(entries.iter().map(|entry| entry.name()));
+    let remedy = format!("Put {removed} back, as in revision {}.", rollout.from.number);
+    let fix = add_to(scene, Proposal::exact(&remedy), &entries);
+    let mistake = Mistake::new(format!("{rollout} removed {removed}."), remedy);
+
+    // The old value may lead to the server that the rollout moved away from.
+    let mut added = now["env"].items().iter().filter(|entry| before["env"].named(entry.name()).is_none());
+    if added.any(|entry| may_replace(entry, old)) || !new_sources(before, now).is_empty() {
+        return Some(mistake.only_if("its old value still holds: the rollout also added other settings"));
+    }
+    if old["value"].as_str().is_some_and(switches::is_a_switch) {
+        return Some(mistake.only_if("it was not taken out on purpose: it is a switch"));
+    }
+    Some(mistake.with_fix(fix))
+}
+
+fn may_replace(added: &Value, removed: &Value) -> bool {
+    let is_plain = |entry: &Value| switches::is_a_plain_value(entry.name(), entry["value"].text());
+    !is_plain(added) && !is_plain(removed) && !added["value"].as_str().is_some_and(switches::is_a_switch)
+}
+
+fn new_sources<'a>(before: &Value, now: &'a Value) -> Vec<&'a Value> {
+    now["envFrom"].items().iter().filter(|source| !before["envFrom"].items().contains(source)).collect()
+}
+
+fn removed_with_its_config_map(scene: &Scene, rollout: &Rollout, name: &str) -> Option<Mistake> {
+    let (before, now) = rollout.container(scene.name())?;
+    let old = loaded_keys(scene, before).into_iter().find(|key| key.variable == name)?.config_map.name();
+    let source = before["envFrom"].items().iter().find(|source| source["configMapRef"].name() == old)?;
+    let describe = |source: &Value| match source.get("secretRef") {
+        Some(secret) => format!("Secret {}", secret.name()),
+        None => format!("ConfigMap {}", source["configMapRef"].name()),
     };
-    let remedy = format!("Put {removed} back, as in revision {}.", previous.number);
-    let proposal = Proposal::exact(&remedy);
-    let fix = add_to(scene, proposal, field, &items);
-    Some(Mistake::new(format!("The rollout of revision {} removed {removed}.", current.number), remedy).with_fix(fix))
+    let successors = names::list(new_sources(before, now).into_iter().map(describe));
+    // A generator gives each version of a ConfigMap a name of its own, and the old one holds outdated values.
+    if !successors.is_empty() {
+        return Some(Mistake::new(
+            format!("{rollout} replaced ConfigMap {old}, which has it, with {successors}."),
+            format!("Add {name} to {successors}, or to the generator that makes it."),
+        ));
+    }
+    let remedy = format!("Put ConfigMap {old} in envFrom back, as in revision {}.", rollout.from.number);
+    let fix = load_first(scene, &remedy, source);
+    Some(Mistake::new(format!("{rollout} removed ConfigMap {old} in envFrom."), remedy).with_fix(fix))
 }
 
 /// A Secret's keys are never read, so whether it held the variable is not known.
 pub(super) fn in_a_secret_that_was_removed(scene: &Scene) -> Option<Mistake> {
-    let (previous, current) = scene.last_rollout()?;
-    let before = json::container(previous.pod_spec, scene.name())?["envFrom"].items().iter();
+    let rollout = scene.since_it_ran_well()?;
+    let before = rollout.container(scene.name())?.0["envFrom"].items().iter();
     let now = scene.container()?["envFrom"].items();
     let secret = before.filter(|source| !now.contains(source)).find_map(|source| source.get("secretRef"))?.name();
     Some(Mistake::new(
-        format!("The rollout of revision {} removed Secret {secret} from envFrom.", current.number),
-        format!("If the variable is a key of that Secret, put it back, as in revision {}.", previous.number),
+        format!("{rollout} removed Secret {secret} from envFrom."),
+        format!("If the variable is a key of that Secret, put it back, as in revision {}.", rollout.from.number),
     ))
 }
 
@@ -48,7 +84,14 @@ pub(super) fn hidden_by_a_prefix(scene: &Scene, loaded: &[LoadedKey], name: &str
     let finding = format!("ConfigMap {config_map} has it, but the prefix in envFrom makes it {}.", key.variable);
     let prefix = key.variable.strip_suffix(name)?;
     if !key.config_map["data"].keys().iter().all(|key| key.starts_with(prefix)) {
-        return Some(from_whole_config_map(scene, key, finding));
+        // A prefix is how a second database's settings are told from the first's.
+        let (mistake, is_sure) =
+            (from_whole_config_map(scene, key, finding), scene.is_its_own_config_map(key.config_map));
+        return Some(if is_sure {
+            mistake
+        } else {
+            mistake.only_if("the prefix is not there to set a second server apart")
+        });
     }
     let remedy =
         format!("Remove the prefix {prefix} from envFrom: the keys of ConfigMap {config_map} have it already.");
@@ -101,7 +144,7 @@ pub(super) fn set_for_another_container(scene: &Scene, name: &str) -> Option<Mis
     let summary = format!("Copy {copied} from {} to {}.", first.name(), scene.name());
     let has_a_secret = entries.iter().any(|entry| entry["valueFrom"].get("secretKeyRef").is_some());
     let proposal = if has_a_secret { Proposal::widening_access(summary) } else { Proposal::exact(summary) };
-    Some(Mistake::new(finding, remedy).with_fix(add_to(scene, proposal, "env", &entries)))
+    Some(Mistake::new(finding, remedy).with_fix(add_to(scene, proposal, &entries)))
 }
 
 /// Only ConfigMaps that are named after the workload are read. Another's key of the same name proves nothing.
@@ -114,7 +157,9 @@ pub(super) fn in_a_config_map_not_loaded(scene: &Scene, name: &str) -> Option<Mi
         [] => None,
         [config_map] => {
             let finding = format!("ConfigMap {listed} has it, but {} does not load it.", scene.name());
-            Some(from_whole_config_map(scene, &LoadedKey { config_map, key: name, variable: name.into() }, finding))
+            let key = LoadedKey { config_map, key: name, variable: name.into() };
+            let is_sure = scene.is_its_own_config_map(config_map);
+            Some(from_whole_config_map(scene, &key, finding).unless_another(is_sure, &listed))
         }
         _ => Some(Mistake::new(
             format!("ConfigMaps {listed} have it, but {} loads it from none.", scene.name()),

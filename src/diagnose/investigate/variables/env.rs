@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::diagnose::investigate::{Fix, Mistake, Scene, fix::Proposal, json::Json};
 
+const PARTS: [&str; 9] = ["_HOST", "_PORT", "_NAME", "_USER", "_USERNAME", "_PASS", "_PASSWORD", "_DATABASE", "_URL"];
+
 /// A key that `envFrom` turns into a variable.
 pub(super) struct LoadedKey<'a> {
     pub config_map: &'a Value,
@@ -37,33 +39,47 @@ pub(super) fn are_siblings(a: &str, b: &str) -> bool {
     a.split('_').next() == b.split('_').next()
 }
 
-/// The variable, and those of `from` that begin with the same word and that the container lacks too.
+/// The variable, and the other parts of the same address or login in `from` that the container lacks too.
 pub(super) fn with_its_siblings<'a>(name: &str, from: &'a Value, container: &Value) -> Vec<&'a Value> {
-    let is_lacking =
-        |entry: &&Value| are_siblings(entry.name(), name) && container["env"].named(entry.name()).is_none();
-    from["env"].items().iter().filter(is_lacking).collect()
+    // What a ConfigMap or Secret gives the container would be overridden.
+    let may_be_loaded = container["envFrom"].items().iter().any(|source| !from["envFrom"].items().contains(source));
+    let is_lacking = |other: &str| {
+        let is_a_part = PARTS.iter().any(|part| other.ends_with(part));
+        are_siblings(other, name) && is_a_part && !may_be_loaded && container["env"].named(other).is_none()
+    };
+    from["env"].items().iter().filter(|entry| entry.name() == name || is_lacking(entry.name())).collect()
 }
 
 pub(super) fn entry_for(name: &str, config_map: &str, key: &str) -> Value {
     json!({"name": name, "valueFrom": {"configMapKeyRef": {"name": config_map, "key": key}}})
 }
 
-/// Appends to the container's `env` or `envFrom`.
-pub(super) fn add_to(scene: &Scene, mut proposal: Proposal, field: &str, items: &[&Value]) -> Option<Fix> {
-    proposal = proposal.under(format!("{field}:"));
-    for item in items {
-        proposal = proposal.adds(match item.get("configMapRef") {
-            Some(source) => format!("- configMapRef: {{name: {}}}", source.name()),
-            None => format!("- name: {}", item.name()),
-        });
-        if let Some(source) = item["valueFrom"].get("configMapKeyRef") {
+/// Appends to the container's `env`.
+pub(super) fn add_to(scene: &Scene, mut proposal: Proposal, entries: &[&Value]) -> Option<Fix> {
+    proposal = proposal.under("env:");
+    for entry in entries {
+        proposal = proposal.adds(format!("- name: {}", entry.name()));
+        if let Some(source) = entry["valueFrom"].get("configMapKeyRef") {
             let (config_map, key) = (source.name(), source["key"].text());
             proposal = proposal.adds(format!("  valueFrom: {{configMapKeyRef: {{name: {config_map}, key: {key}}}}}"));
         }
     }
     scene.fix_container(proposal, |container| {
-        items.iter().for_each(|&item| container.append(field, item.clone()));
+        // A CronJob's template may have been mended since its last run.
+        if entries.iter().any(|entry| container["env"].named(entry.name()).is_some()) {
+            return None;
+        }
+        entries.iter().for_each(|&entry| container.append("env", entry.clone()));
         Some(())
+    })
+}
+
+/// Adds to the container's `envFrom`. In the first place, a source overrides nothing.
+pub(super) fn load_first(scene: &Scene, summary: &str, source: &Value) -> Option<Fix> {
+    let line = format!("- configMapRef: {{name: {}}}", source["configMapRef"].name());
+    scene.fix_container(Proposal::exact(summary).under("envFrom:").adds(line), |container| {
+        let sources = container.as_object_mut()?.entry("envFrom").or_insert(json!([])).as_array_mut()?;
+        (!sources.contains(source)).then(|| sources.insert(0, source.clone()))
     })
 }
 
@@ -83,7 +99,7 @@ pub(super) fn from_key(scene: &Scene, name: &str, loaded: &LoadedKey, finding: S
     }
     let likewise = if entries.len() > 1 { ", and its like from theirs" } else { "" };
     let remedy = format!("Set {name} from key {key} of ConfigMap {config_map}{likewise}.");
-    let fix = add_to(scene, Proposal::exact(&remedy), "env", &Vec::from_iter(&entries));
+    let fix = add_to(scene, Proposal::exact(&remedy), &Vec::from_iter(&entries));
     Some(Mistake::new(finding, remedy).with_fix(fix.filter(|_| !is_empty(loaded.config_map, key))))
 }
 
@@ -91,12 +107,6 @@ pub(super) fn from_key(scene: &Scene, name: &str, loaded: &LoadedKey, finding: S
 pub(super) fn from_whole_config_map(scene: &Scene, key: &LoadedKey, finding: String) -> Mistake {
     let config_map = key.config_map.name();
     let remedy = format!("Load ConfigMap {config_map} as it is, with envFrom.");
-    let proposal = Proposal::exact(&remedy).under("envFrom:").adds(format!("- configMapRef: {{name: {config_map}}}"));
-    let fix = scene.fix_container(proposal, |container| {
-        // In the first place, it overrides nothing.
-        let sources = container.as_object_mut()?.entry("envFrom").or_insert(json!([]));
-        sources.as_array_mut()?.insert(0, json!({"configMapRef": {"name": config_map}}));
-        Some(())
-    });
+    let fix = load_first(scene, &remedy, &json!({"configMapRef": {"name": config_map}}));
     Mistake::new(finding, remedy).with_fix(fix.filter(|_| !is_empty(key.config_map, key.key)))
 }

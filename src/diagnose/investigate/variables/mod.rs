@@ -83,7 +83,7 @@ fn misspelt(scene: &Scene, container: &Value, loaded: &[LoadedKey], name: &str) 
     let own = container["env"].items().iter().map(Json::name);
     let mut all: Vec<_> = own.chain(loaded.iter().map(|key| &*key.variable)).collect();
     // One that stood beside the missing variable in the last revision is another variable.
-    let before = scene.last_rollout().and_then(|(previous, _)| json::container(previous.pod_spec, scene.name()));
+    let before = scene.last_rollout().and_then(|rollout| json::container(rollout.from.pod_spec, scene.name()));
     if let Some(before) = before.filter(|before| before["env"].named(name).is_some()) {
         all.retain(|other| before["env"].named(other).is_none() && container["env"].named(other).is_some());
     }
@@ -93,14 +93,18 @@ fn misspelt(scene: &Scene, container: &Value, loaded: &[LoadedKey], name: &str) 
             format!("The pod sets {}.", names::list(near)),
             format!("Rename the one that is meant to {name}."),
         )),
-        Closest::One(near) => match container["env"].named(near) {
-            Some(entry) => Some(rename(scene, container, entry, name)),
-            None => {
-                let key = loaded.iter().find(|key| key.variable == near)?;
-                let finding = format!("The pod gets {near} from ConfigMap {}.", key.config_map.name());
-                from_key(scene, name, key, finding)
-            }
-        },
+        Closest::One(near) => {
+            let mistake = match container["env"].named(near) {
+                Some(entry) => rename(scene, container, entry, name),
+                None => {
+                    let key = loaded.iter().find(|key| key.variable == near)?;
+                    let finding = format!("The pod gets {near} from ConfigMap {}.", key.config_map.name());
+                    from_key(scene, name, key, finding)?
+                }
+            };
+            let is_a_synonym = !names::is_a_slip(near, name);
+            Some(mistake.unless_another(is_a_synonym || names::is_surely_a_slip(near, name), near))
+        }
     }
 }
 
@@ -113,12 +117,12 @@ fn rename(scene: &Scene, container: &Value, entry: &Value, name: &str) -> Mistak
     let finding = format!("The pod sets {near}.");
     // A name that the spec uses elsewhere, or that is spelt right, may be needed as well.
     let spec = container.to_string();
-    let is_used = [format!("$({near})"), format!("${{{near}}}")].iter().any(|reference| spec.contains(reference));
+    let is_used = ["$(", "${", "$"].iter().any(|opening| spec.contains(&format!("{opening}{near}")));
     if is_used || !names::is_a_slip(near, name) {
         let remedy = format!("Set {name} to the same as {near}.");
         let mut copy = entry.clone();
         copy["name"] = json!(name);
-        let fix = add_to(scene, Proposal::exact(&remedy), "env", &[&copy]);
+        let fix = add_to(scene, Proposal::exact(&remedy), &[&copy]);
         return Mistake::new(finding, remedy).with_fix(fix);
     }
     let remedy = format!("Rename the variable {near} to {name}.");

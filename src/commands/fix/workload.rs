@@ -1,0 +1,148 @@
+//! Reads the workload that is being fixed, with its pods.
+
+use std::collections::HashSet;
+
+use kube::{
+    Client,
+    api::{DeleteParams, ListParams, Patch, PatchParams, Preconditions},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    cluster::{self, Cluster, Kind, NewestRevision, Object, Source},
+    error::ApiError,
+    k8s::{self, TIMEOUT, within},
+    model::{Container, ContainerStatus, Name, Owner, Pod, Seconds, Time, Uid},
+};
+
+/// A pod that has failed before works again once it has been ready for this long.
+pub const STEADY: Seconds = 60;
+
+pub struct Workload {
+    pub client: Client,
+    pub kind: Kind,
+    pub namespace: Name,
+    pub name: String,
+}
+
+/// The workload at one moment.
+pub struct State {
+    pub owner: Owner,
+    /// The whole object, for the settings that only this command reads.
+    pub object: Value,
+    /// Its pods, and its ReplicaSets or Jobs.
+    pub cluster: Cluster,
+    /// The pods that lose files when they are deleted.
+    pub with_an_empty_dir: HashSet<Uid>,
+    pub now: Time,
+}
+
+impl Workload {
+    /// `None` if it has been deleted.
+    pub async fn read(&self) -> Result<Option<State>, ApiError> {
+        let (mut cluster, now) = (Cluster::default(), jiff::Timestamp::now().as_second());
+        let named = ListParams::default().fields(&format!("metadata.name={}", self.name));
+        let Some((Object::Owner(owner), object)) = self.list(self.kind, named).await?.pop() else { return Ok(None) };
+        let selector: Vec<_> = owner.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let selected = ListParams::default().labels(&selector.join(","));
+        let (controllers, pods) = match self.kind {
+            Kind::Deployment => (self.list(Kind::ReplicaSet, selected.clone()).await?, selected),
+            Kind::CronJob => (self.list(Kind::Job, selected).await?, ListParams::default().labels("job-name")),
+            _ => (Vec::new(), selected),
+        };
+        let mut with_an_empty_dir = HashSet::new();
+        for (part, json) in controllers.into_iter().chain(self.list(Kind::Pod, pods).await?) {
+            let mut volumes = json["spec"]["volumes"].as_array().into_iter().flatten();
+            if let Object::Pod(pod) = &part
+                && volumes.any(|volume| volume.get("emptyDir").or(volume.get("ephemeral")).is_some())
+            {
+                with_an_empty_dir.insert(pod.id);
+            }
+            cluster.apply(part, now);
+        }
+        cluster.apply(Object::Owner(owner.clone()), now);
+        Ok(Some(State { owner: *owner, object, cluster, with_an_empty_dir, now }))
+    }
+
+    async fn list(&self, kind: Kind, params: ListParams) -> Result<Vec<(Object, Value)>, ApiError> {
+        let read = |raw: k8s::Raw| {
+            Some((cluster::decode(kind, raw.json.get()).ok()??, serde_json::from_str(raw.json.get()).ok()?))
+        };
+        let mut objects = Vec::new();
+        let take = |page: Vec<k8s::Raw>| objects.extend(page.into_iter().filter_map(read));
+        k8s::for_each_page(TIMEOUT, &self.api(kind), params, take).await?;
+        Ok(objects)
+    }
+
+    fn api(&self, kind: Kind) -> kube::Api<k8s::Raw> {
+        k8s::api_of(&self.client, &Source::new(kind, Some(self.namespace.clone())))
+    }
+
+    pub async fn delete_pod(&self, pod: &Pod, dry_run: bool) -> Result<(), ApiError> {
+        self.delete(Kind::Pod, &pod.name, &pod.uid, dry_run).await
+    }
+
+    pub async fn delete_replica_set(&self, set: &Owner) -> Result<(), ApiError> {
+        self.delete(Kind::ReplicaSet, &set.this.name, set.this.uid.as_deref().unwrap_or_default(), false).await
+    }
+
+    /// By its UID, since a StatefulSet's next pod has the same name.
+    async fn delete(&self, kind: Kind, name: &str, uid: &str, dry_run: bool) -> Result<(), ApiError> {
+        let preconditions = Preconditions { uid: Some(uid.into()), resource_version: None };
+        let params = DeleteParams { dry_run, ..DeleteParams::background().preconditions(preconditions) };
+        match within(TIMEOUT, self.api(kind).delete(name, &params)).await {
+            Err(error) if error.is_not_found() || error.is_conflict() => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
+    pub async fn scale_replica_set(&self, set: &Owner, replicas: u32) -> Result<(), ApiError> {
+        let (api, patch) = (self.api(Kind::ReplicaSet), Patch::Merge(json!({"spec": {"replicas": replicas}})));
+        within(TIMEOUT, api.patch(&set.this.name, &PatchParams::default(), &patch)).await.map(drop)
+    }
+}
+
+impl std::fmt::Display for Workload {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}/{}", self.kind, self.name)
+    }
+}
+
+impl State {
+    /// Those that are meant to run.
+    pub fn pods(&self) -> impl Iterator<Item = &Pod> {
+        self.all_pods().filter(|pod| pod.deletion().is_none() && !pod.is_finished())
+    }
+
+    pub fn all_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.cluster.pods_of(self.owner.key()).map(|pod| &**pod)
+    }
+
+    /// Its ReplicaSets or Jobs.
+    pub fn controllers(&self) -> impl Iterator<Item = &Owner> {
+        self.cluster.controlled_by(self.owner.key()).filter_map(|key| self.cluster.owner(key))
+    }
+
+    pub fn newest(&self) -> NewestRevision<'_> {
+        NewestRevision::of(&self.owner, &self.cluster)
+    }
+
+    pub fn working_pods(&self) -> impl Iterator<Item = &Pod> {
+        // Without a readiness probe, a pod in a crash loop is ready whenever it runs.
+        self.pods().filter(|pod| pod.ready && (failures(pod) == 0 || self.ready_for(pod) >= STEADY))
+    }
+
+    pub fn ready_for(&self, pod: &Pod) -> Seconds {
+        pod.ready_changed.filter(|_| pod.ready).map_or(0, |since| self.now - since)
+    }
+}
+
+/// How many runs of its containers have ended that should not have.
+pub fn failures(pod: &Pod) -> u32 {
+    let of_container = |(container, status): (&Container, &ContainerStatus)| {
+        let Some(last) = status.runs().next_back() else { return status.restarts };
+        let may_end = !pod.runs_forever(container);
+        last.number + u32::from(last.exit_code != 0 || !may_end)
+    };
+    pod.containers().map(of_container).sum()
+}

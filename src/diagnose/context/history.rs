@@ -1,0 +1,86 @@
+//! Which of a workload's earlier revisions ran well.
+
+use std::collections::BTreeSet;
+
+use super::revision_of;
+use crate::{
+    cluster::Cluster,
+    model::{Event, ObjectKey, Owner, Pod, Run, Seconds, Time},
+    text,
+};
+
+/// A revision that stood for longer was in use, so whatever broke it would break those before it too.
+const TRIED_FOR: Seconds = 6 * 3600;
+/// The kubelet repeats the Events of a failing pod at least this often.
+const REPEATED_WITHIN: Seconds = 600;
+
+/// What the workload's pods, and the Events of those that are gone, say of its revisions.
+pub struct History {
+    /// The revisions that have a ready pod.
+    serving: BTreeSet<String>,
+    /// Those that are known to have failed.
+    failed: BTreeSet<String>,
+    /// The first and last time of each Event that says that one of its pods failed.
+    failures: Vec<(Time, Time)>,
+}
+
+impl History {
+    pub fn of(workload: &Owner, cluster: &Cluster) -> Self {
+        let staying = cluster.pods_of(workload.key()).filter(|pod| pod.deletion().is_none());
+        let (mut serving, mut failed) = (BTreeSet::new(), BTreeSet::new());
+        for pod in staying {
+            let revisions = if pod.ready && !is_in_a_crash_loop(pod) { &mut serving } else { &mut failed };
+            revisions.extend(revision_of(pod));
+        }
+        Self { serving, failed, failures: failures(workload, cluster) }
+    }
+
+    pub(super) fn add_failed(&mut self, revision: String) {
+        self.failed.insert(revision);
+    }
+
+    /// Takes each revision's name and creation, oldest first, and gives the place of the one to go back to.
+    pub fn last_that_ran_well(&self, revisions: &[(&str, Time)]) -> Option<usize> {
+        let (_, earlier) = revisions.split_last()?;
+        if let Some(serving) = earlier.iter().rposition(|(name, _)| self.serving.contains(*name)) {
+            return Some(serving);
+        }
+        for (index, &(name, created)) in earlier.iter().enumerate().rev() {
+            let replaced = revisions[index + 1].1;
+            // Somebody has already gone back from it, to an older template.
+            let was_abandoned = replaced < created;
+            let failed_to_the_end = |&(first, last): &(Time, Time)| {
+                (created..replaced).contains(&first) && last >= replaced - REPEATED_WITHIN
+            };
+            let has_failed = self.failed.contains(name) || self.failures.iter().any(failed_to_the_end);
+            if was_abandoned || has_failed && replaced - created > TRIED_FOR {
+                return None;
+            }
+            if !has_failed {
+                return Some(index);
+            }
+        }
+        None
+    }
+}
+
+/// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
+fn is_in_a_crash_loop(pod: &Pod) -> bool {
+    const SHORT_RUN: Seconds = 60;
+    let is_probed = pod.template.containers.iter().any(|container| container.readiness.is_some());
+    let failed_again = |run: &Run| run.number > 0 && run.exit_code != 0 && run.lived().is_some_and(|it| it < SHORT_RUN);
+    !is_probed && pod.runs().any(|run| failed_again(run))
+}
+
+/// A pod that is gone is known only from its controller's Event of creating it.
+fn failures(workload: &Owner, cluster: &Cluster) -> Vec<(Time, Time)> {
+    let controllers = cluster.controlled_by(workload.key()).chain([workload.key()]);
+    let creations = controllers.flat_map(|key| cluster.events(key)).filter(|event| event.reason == "SuccessfulCreate");
+    let pods = creations.filter_map(created_pod).map(|name| ObjectKey::of(&workload.namespace, "Pod", name));
+    let events = pods.flat_map(|key| cluster.events(key));
+    events.filter(|event| event.reason == "BackOff" || event.reason == "Failed").map(|it| (it.first, it.last)).collect()
+}
+
+fn created_pod(event: &Event) -> Option<&str> {
+    event.message.strip_prefix("Created pod: ").or_else(|| text::between(&event.message, "reate Pod ", " in "))
+}

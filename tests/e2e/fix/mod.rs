@@ -1,0 +1,124 @@
+//! `poddiag fix` changes nothing unless it is told to, and keeps a change only if it heals.
+
+mod guesses;
+mod outcomes;
+mod tools;
+mod way_back;
+mod working_pods;
+
+use std::fs;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::lab::{Cluster, Namespace, Run, SERVE, Workload, eventually, poddiag, text};
+
+const NEEDS_ITS_QUEUE: &str =
+    r#"[ -n "$QUEUE_NAME" ] || { echo "FATAL: environment variable QUEUE_NAME is not set"; exit 1; }"#;
+const VALUE: &str = "a-value-to-keep-quiet";
+const VARIABLE: &str = "/spec/template/spec/containers/0/env/0/name";
+const READY: &str = r#"{"exec": {"command": ["cat", "/tmp/ready"]}, "periodSeconds": 2, "timeoutSeconds": 5}"#;
+
+/// Deployment api, whose variable is misspelt. Once it has the variable, it runs `then`.
+fn misspelt(then: &str) -> Workload {
+    Workload::deployment("api", &format!("{NEEDS_ITS_QUEUE}; {then}")).env(&[("QUEUE_NAEM", VALUE)])
+}
+
+/// One that never gets ready, even with its variable.
+fn beyond_repair() -> Workload {
+    misspelt(SERVE).container("readinessProbe", READY.parse().unwrap())
+}
+
+fn may_not_list(ns: &Namespace) -> String {
+    format!(
+        "FATAL configmaps is forbidden: User \"system:serviceaccount:{0}:default\" cannot list resource \"configmaps\" \
+         in API group \"\" in the namespace \"{0}\"",
+        ns.name
+    )
+}
+
+fn fix(ns: &Namespace, args: &[&str]) -> Command {
+    let mut command = poddiag();
+    command.env("KUBECONFIG", ns.cluster.kubeconfig()).env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
+    command.args(["fix", "-n", &ns.name]).args(args);
+    command
+}
+
+/// Returns what `poddiag fix` prints, once it has a fix.
+fn await_fix(ns: &Namespace, target: &str) -> String {
+    eventually("a fix to be offered", || {
+        let outcome = fix(ns, &[target]).outcome();
+        (outcome.code == Some(0)).then_some(outcome.stdout)
+    })
+}
+
+/// Returns once `poddiag fix` sees the failure and the log that explains it.
+fn await_failure(ns: &Namespace, target: &str) {
+    eventually("a failure to be seen", || {
+        let outcome = fix(ns, &[target]).outcome();
+        let said = outcome.stdout + &outcome.stderr;
+        said.contains("What ") && !said.contains("ApplicationError")
+    });
+}
+
+fn await_rollout(ns: &Namespace, target: &str) {
+    ns.kubectl(&["rollout", "status", "--timeout=2m", target]).run();
+}
+
+fn get(ns: &Namespace, target: &str) -> Value {
+    ns.kubectl(&["get", target, "-ojson"]).json()
+}
+
+/// Returns once the change has been made, while the command still waits for it to heal.
+fn start_applying(ns: &Namespace, target: &str, flags: &[&str]) -> Child {
+    await_fix(ns, target);
+    spawn_applying(ns, target, fix(ns, &[target, "--apply"]).args(flags))
+}
+
+fn spawn_applying(ns: &Namespace, target: &str, command: &mut Command) -> Child {
+    let child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("the change to be made", || text(&get(ns, target), VARIABLE) == "QUEUE_NAME");
+    child
+}
+
+#[test]
+fn a_fix_is_stored_and_shown_without_values_and_applied_only_on_request() {
+    let ns = Cluster::shared().namespace("fix");
+    let operator = ns.operator(&[]);
+    ns.apply(&misspelt(SERVE));
+    let stored = ns.await_diagnosis_where("api", "ConfigError", "to have a fix", |d| d["status"]["fix"].is_object());
+    assert_eq!(stored["status"]["fix"]["kind"], "Exact");
+    assert_eq!(stored["status"]["fix"]["diff"], "  env:\n- - name: QUEUE_NAEM\n+ - name: QUEUE_NAME");
+    ns.await_events("Deployment", "ConfigError", 1);
+
+    let shown = await_fix(&ns, "deployment/api");
+    assert!(shown.contains(&format!("poddiag fix deployment/api -n {} --apply", ns.name)), "{shown}");
+    let patch = NamedTempFile::new().unwrap();
+    fs::write(&patch, fix(&ns, &["deployment/api", "-opatch"]).run()).unwrap();
+    let mut patching = ns.kubectl(&["patch", "deployment/api", "--type=json", "--dry-run=server", "-ojson"]);
+    assert_eq!(text(&patching.arg("--patch-file").arg(patch.path()).json(), VARIABLE), "QUEUE_NAME");
+    assert_eq!(get(&ns, "deployment/api")["metadata"]["generation"], 1, "nothing is written without --apply");
+    let written = ns.kubectl(&["get", "poddiagnoses,events", "-ojson"]).run() + &operator.log() + &shown;
+    assert!(written.contains("The pod sets QUEUE_NAEM") && !written.contains(VALUE), "{written}");
+
+    assert!(fix(&ns, &["deployment/api", "--apply"]).run().contains("has healed"));
+    assert_eq!(get(&ns, "deployment/api")["status"]["readyReplicas"], 1);
+    let again = fix(&ns, &["deployment/api"]).outcome();
+    assert!(again.code == Some(1) && again.stderr.contains("nothing to fix"), "{again:?}");
+}
+
+#[test]
+fn a_right_is_granted_only_with_consent() {
+    let ns = Cluster::shared().namespace("fix-access");
+    ns.apply(&Workload::deployment("api", &format!("echo '{}'; exit 1", may_not_list(&ns))));
+    assert!(await_fix(&ns, "deployment/api").contains("--apply --allow-access"));
+    let refused = fix(&ns, &["deployment/api", "--apply"]).outcome();
+    assert!(refused.code != Some(0) && refused.stderr.contains("--allow-access"), "{refused:?}");
+    assert!(ns.list("roles,rolebindings").is_empty());
+
+    // This log goes on lying, so the grant heals nothing and must be taken back.
+    let granted = fix(&ns, &["deployment/api", "--apply", "--allow-access", "--timeout=10s"]).outcome();
+    assert!(granted.code == Some(1) && granted.stderr.contains("the change was undone"), "{granted:?}");
+    assert!(ns.list("roles,rolebindings").is_empty());
+}
