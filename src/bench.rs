@@ -79,7 +79,8 @@ impl LargestPolicy {
     pub fn apply(&self, raw: &str) -> (String, bool) {
         let none = Labels::default();
         let policy = PodPolicy::new(std::iter::once(&self.0), "poddiag", "shop", &none, &none);
-        let log = gather::redacted_log(&policy, Log::Read { text: raw.into(), after_stop: 0 });
-        (log.text().unwrap_or_default().into(), policy.pattern(raw).is_some())
+        let masking = gather::Masking { policy, expansions: &[] };
+        let log = masking.log(Log::Read { text: raw.into(), after_stop: 0 });
+        (log.text().unwrap_or_default().into(), masking.policy.pattern(raw).is_some())
     }
 }

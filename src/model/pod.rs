@@ -5,6 +5,7 @@ use std::{num::NonZeroU64, path::Path, sync::Arc};
 use internment::ArcIntern;
 
 use super::{Condition, ContainerId, Labels, Name, ObjectKey, Reference, Seconds, Time, Uid};
+use crate::text::Expansion;
 
 #[derive(Clone, Debug)]
 pub struct Pod {
@@ -139,6 +140,8 @@ pub struct Container {
     pub image: Name,
     /// `command` and `args` on one line.
     pub command: String,
+    /// Where the kubelet puts a value from a Secret into them.
+    pub secrets_in_command: Vec<Expansion>,
     /// The first word of `command`, and `-c` where it is a shell that runs a script.
     pub program: Option<String>,
     pub restart_policy: Option<RestartPolicy>,
@@ -171,6 +174,11 @@ impl Container {
         let holders = self.mounts.iter().filter(|mount| Path::new(path).starts_with(&*mount.path));
         holders.max_by_key(|mount| mount.path.len())
     }
+}
+
+/// The likeliest name of an image's entrypoint: `mysql` for `docker.io/library/mysql:8`.
+pub fn program_of(image: &str) -> &str {
+    image.rsplit('/').next().and_then(|name| name.split([':', '@']).next()).unwrap_or(image)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

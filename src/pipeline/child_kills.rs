@@ -123,7 +123,7 @@ impl Pipeline {
         let mut pressure = self.child_kills.suspects.get(&(key.pod, key.container.clone()))?.pressure;
         // The kill that was counted may be the one that ended the run before.
         pressure.has_counted_a_kill &= status.restarts == 0 || now - running_since > self.window();
-        let log = gather::redacted_log(&self.cluster.policy_of(pod), log);
+        let log = gather::Masking::of(&self.cluster, pod, &key.container).log(log);
         let verdict = classify::child_kill(pod.container(&key.container)?, pressure, log.text().unwrap_or_default())?;
         let workload = gather::workload_of_pod(&self.cluster, pod);
         Some(Finding::new(workload, Some(pod.clone()), None, verdict, &log).dated(now))

@@ -57,7 +57,7 @@ impl Pipeline {
             // In a fast loop the kubelet removes a run's log before it can be read.
             Log::Gone => usize::MAX,
             _ if is_in_a_hurry => 0,
-            Log::Unavailable(_) if self.settings.reads_logs => 2,
+            Log::Unavailable(_) => 2,
             _ if may_be_a_probe_kill(run, verdict) => 2,
             Log::Read { .. } if run.log.is_missing() => 1,
             _ => 0,

@@ -194,8 +194,12 @@ impl Pipeline {
     }
 
     fn on_log(&mut self, key: &LogKey, log: Log, now: Time) {
-        let Some(pod) = self.waiting.pod(key.pod).or(self.cluster.pod(key.pod)) else { return };
-        let log = gather::redacted_log(&self.cluster.policy_of(pod), log);
+        let Some(pod) = self.waiting.pod(key.pod).or(self.cluster.pod(key.pod)).cloned() else { return };
+        let masking = gather::Masking::of(&self.cluster, &pod, &key.container);
+        if let Some(run) = self.waiting.run_mut(key) {
+            masking.message_as_in(&mut run.ended, &log);
+        }
+        let log = masking.log(log);
         // What a container says while it shuts down tells nothing of those that run on.
         if key.run.is_some() || pod.deletion().is_none() {
             self.shared_logs.offer(key, &log, now);

@@ -67,6 +67,7 @@ impl Pipeline {
             return;
         }
         let workload = gather::workload_of_pod(&self.cluster, pod);
+        let ended = if self.settings.reads_logs { ended } else { gather::without_log_lines(pod, ended) };
         self.waiting.add(WaitingRun {
             pod: pod.clone(),
             was_edited: self.suspects.was_edited(pod.id, &ended.container, ended.run.number),
@@ -80,7 +81,7 @@ impl Pipeline {
             log: Log::NotRead,
             has_tried_a_shorter_log: false,
             state: State::Unclassified,
-            ended: gather::redacted_run(&self.cluster.policy_of(pod), ended),
+            ended: gather::Masking::of(&self.cluster, pod, &ended.container).run(ended),
             workload,
         });
     }
@@ -227,7 +228,7 @@ impl Pipeline {
         }
         run.log_requested = Some(now);
         match run.pod.status(&run.ended.container) {
-            _ if !self.settings.reads_logs => run.set_log(Log::Unavailable("reading logs is switched off".into())),
+            _ if !self.settings.reads_logs => run.set_log(Log::Withheld("reading logs is switched off".into())),
             Some(status) if !run.ended.run.never_started() => {
                 let mut request = LogRequest::new(&run.pod, status, Some(&run.ended.run));
                 request.only_enriches = verdict.proven;
@@ -295,7 +296,7 @@ impl Pipeline {
         // An empty log may well be true, so only the container's own next run can speak against it.
         let of_any = || self.shared_logs.lend(&run.log_key).filter(|_| run.log.text().is_none());
         match of_the_next.or_else(of_any) {
-            Some(log) => gather::redacted_log(&self.cluster.policy_of(&run.pod), log),
+            Some(log) => gather::Masking::of(&self.cluster, &run.pod, &run.ended.container).log(log),
             None if run.log == Log::NotRead => Log::Unavailable("it could not be read in time".into()),
             None => run.log.clone(),
         }

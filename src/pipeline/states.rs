@@ -148,7 +148,7 @@ impl Pipeline {
         if log.text().is_none()
             && let Some(borrowed) = self.shared_logs.lend(&key)
         {
-            log = gather::redacted_log(&self.cluster.policy_of(pod), borrowed);
+            log = gather::Masking::of(&self.cluster, pod, &key.container).log(borrowed);
         }
         let mut with_log = self.classify_state(pod, &workload, &log, now).into_iter();
         let verdict = with_log.find(|again| again.container == verdict.container).unwrap_or(verdict);

@@ -2,7 +2,7 @@
 
 mod redact;
 
-pub use redact::{masked, sanitize, sanitize_with, with_masks_blanked};
+pub use redact::{Expansion, masked, masked_as_in, sanitize, sanitize_command, sanitize_with, with_masks_blanked};
 
 /// At most `max` bytes from the start of the text, with an ellipsis where it was cut.
 pub fn clip(text: &str, max: usize) -> String {

@@ -1,13 +1,18 @@
 //! Masks secrets in text that came from a container or a user.
 //!
-//! Each finder reports places in the same text, and all are replaced at once, so no rule reads what another wrote.
+//! Each finder reports places in the same text. Their repeats are added, and all are replaced at once, so no rule
+//! reads what another wrote.
 
 mod arguments;
 mod assignments;
+mod command_line;
+mod expansions;
 mod explanations;
 mod names;
 mod pem;
 mod programs;
+mod rejections;
+mod repeats;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -15,6 +20,9 @@ mod values;
 mod words;
 
 use std::ops::Range;
+
+pub use command_line::sanitize_command;
+pub use expansions::Expansion;
 
 const MASK: &str = "[redacted]";
 
@@ -27,13 +35,30 @@ pub fn sanitize(text: &str) -> String {
 pub fn sanitize_with(text: &str, find_more: impl FnOnce(&str) -> Vec<Range<usize>>) -> String {
     // Control codes go first: a colour change inside a name would hide its value from every rule.
     let text = without_control_codes(text);
-    let mut secrets = find_more(&text);
-    assignments::find(&text, &mut secrets);
-    arguments::find(&text, &mut secrets);
-    shapes::find(&text, &mut secrets);
-    pem::find(&text, &mut secrets);
-    secrets.retain(|secret| !secret.is_empty());
+    let secrets = secrets_in(&text, find_more(&text));
     if secrets.is_empty() { text } else { masked(&text, secrets) }
+}
+
+/// Masks in a sanitized text what [`sanitize_with`] would find in `source`, from which it may have been cut.
+pub fn masked_as_in(text: &str, source: &str, find_more: impl FnOnce(&str) -> Vec<Range<usize>>) -> String {
+    let source = without_control_codes(source);
+    let secrets = secrets_in(&source, find_more(&source));
+    replaced(text, repeats::find(&source, &secrets, text))
+}
+
+/// Adds what the built-in rules find to the secrets that are known.
+fn secrets_in(text: &str, mut secrets: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    assignments::find(text, &mut secrets);
+    arguments::find(text, &mut secrets);
+    rejections::find(text, &mut secrets);
+    shapes::find(text, &mut secrets);
+    pem::find(text, &mut secrets);
+    secrets.retain(|secret| !secret.is_empty());
+    secrets
+}
+
+fn whole_characters(text: &str, bytes: Range<usize>) -> Range<usize> {
+    text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end)
 }
 
 /// The text with filler of the same length for each mask, so that a pattern can match across one but not its letters.
@@ -64,8 +89,14 @@ fn is_control_code(c: char) -> bool {
     invisible || (c.is_control() && c != '\n' && c != '\t')
 }
 
-/// The text with one mask for each run of secrets and earlier masks that touch or overlap.
+/// The text without these secrets, here or wherever else it has them.
 pub fn masked(text: &str, mut secrets: Vec<Range<usize>>) -> String {
+    secrets.extend(repeats::find(text, &secrets, text));
+    replaced(text, secrets)
+}
+
+/// The text with one mask for each run of secrets and earlier masks that touch or overlap.
+fn replaced(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.extend(text.match_indices(MASK).map(|(at, _)| at..at + MASK.len()));
     secrets.sort_by_key(|secret| secret.start);
     let mut result = String::with_capacity(text.len());

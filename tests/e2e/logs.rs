@@ -1,6 +1,6 @@
 //! Log tails come from the run that failed, and carry no secrets.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::lab::{Cluster, Diagnosis, Namespace, Run, SERVE, Workload, eventually};
 
@@ -30,6 +30,30 @@ fn secrets_are_masked_everywhere() {
 }
 
 #[test]
+fn a_secret_that_the_kubelet_expands_into_a_command_is_masked() {
+    let ns = Cluster::shared().namespace("expanded");
+    let operator = ns.operator(&["--log-level=debug"]);
+    ns.kubectl(&["create", "secret", "generic", "shop", "--from-literal=LICENCE=planted words"]).run();
+    let env = json!([{"name": "LICENCE", "valueFrom": {"secretKeyRef": {"name": "shop", "key": "LICENCE"}}}]);
+    let job = |name, command| Workload::job(name, "").container("command", command);
+    ns.apply(&job("one-item", json!(["/bin/serve --for $(LICENCE)"])).container("env", env));
+    let traced = job("traced", json!(["sh", "-xc", "false --for $(LICENCE) --now"]));
+    ns.apply(&traced.container("envFrom", json!([{"secretRef": {"name": "shop"}}])));
+
+    ns.await_diagnosis("one-item", "CommandNotFound");
+    let traced = ns.await_diagnosis_where("traced", "ApplicationError", "to have a log", |d| !d.log_tail().is_empty());
+    assert_eq!(traced.log_tail().trim(), "+ false --for [redacted] --now");
+    assert!(Value::from(ns.list("pods")).to_string().contains("planted words"), "the runtime should have quoted it");
+    let stored = Value::from(ns.list("poddiagnoses")).to_string();
+    assert!(stored.contains("/bin/serve --for [redacted]"), "{stored}");
+    let explained =
+        crate::lab::poddiag().env("KUBECONFIG", ns.cluster.kubeconfig()).args(["explain", "-n", &ns.name]).run();
+    for output in [stored, operator.log(), explained] {
+        assert!(!output.contains("planted") && !output.contains("words"), "a secret got out:\n{output}");
+    }
+}
+
+#[test]
 fn each_diagnosis_has_the_log_of_its_own_run() {
     let ns = Cluster::shared().namespace("runs");
     let _operator = ns.operator(&[]);
@@ -53,12 +77,22 @@ fn a_failure_found_after_the_restart_has_the_previous_log() {
 fn no_logs_still_diagnoses_and_stores_no_log() {
     let ns = Cluster::shared().namespace("no-logs");
     let mut operator = ns.operator(&["--no-logs"]);
-    ns.apply(&Workload::job("shop", "echo private | tr a-z A-Z; exit 1"));
+    let script = "echo fatal error: private | tr a-z A-Z; exit 1";
+    let falling_back = |job: Workload| job.container("terminationMessagePolicy", json!("FallbackToLogsOnError"));
+    ns.apply(&Workload::job("shop", script));
+    ns.apply(&falling_back(Workload::job("fallback", script)));
+    ns.apply(&falling_back(Workload::job("typo", "").container("command", json!(["no-such-program"]))));
+    ns.apply(&Workload::job("message", "echo FATAL: no space left on device >/dev/termination-log; exit 1"));
 
     ns.await_diagnosis("shop", "ApplicationError");
+    ns.await_diagnosis("fallback", "ApplicationError");
+    ns.await_diagnosis("typo", "CommandNotFound");
+    ns.await_diagnosis("message", "DiskFull");
+    assert!(Value::from(ns.list("pods")).to_string().contains("PRIVATE"), "the kubelet should have copied the log");
     assert!(operator.terminate().success());
     let stored = Value::from(ns.list("poddiagnoses,events")).to_string();
-    assert!(!stored.contains("PRIVATE"), "the log was read:\n{stored}");
+    assert!(!(operator.log() + &stored).contains("PRIVATE"), "the log was quoted:\n{stored}");
+    assert!(!stored.contains("FallbackToLogsOnError"), "that advice cannot help:\n{stored}");
 }
 
 #[track_caller]

@@ -79,3 +79,16 @@ fn mistakes_are_named_and_the_rest_stays_in_force() {
     assert_holds(&answer.stderr, &faults);
     assert_eq!(cause(answer), "Taught");
 }
+
+#[test]
+fn a_redact_pattern_that_is_refused_withholds_the_log() {
+    for pattern in [r"ACCT-(\d+", r"(?<=ACCT-)\d+", r"\w{500}", r"(ACCT-\d+)?"] {
+        let answer = explain(json!({}), &policy("shop", json!({"redact": ["other", pattern]})), &["-ojson"]);
+        assert!(!answer.stdout.contains("4711") && !answer.stdout.contains("licence"), "{answer:?}");
+        assert_holds(&answer.stderr, &["spec.redact[1]", "logs are withheld"]);
+        let remedy = answer.diagnoses()[0]["status"]["remedy"].to_string();
+        assert_holds(&remedy, &["DiagnosisPolicy team has a redact pattern that is not valid", "kubectl logs"]);
+    }
+    let for_others = json!({"redact": ["("], "selector": {"matchLabels": {"app": "web"}}});
+    assert_holds(explain(json!({}), &policy("shop", for_others), &[]).text(), &["licence expired"]);
+}

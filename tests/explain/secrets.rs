@@ -97,6 +97,28 @@ proptest! {
 }
 
 #[test]
+fn a_redact_pattern_that_is_refused_withholds_all_that_a_container_printed() {
+    let policy = json!({
+        "apiVersion": "poddiag.dev/v1alpha1", "kind": "DiagnosisPolicy", "metadata": {"name": "team"},
+        "spec": {"redact": ["ACCT-("]},
+    });
+    for place in [Place::Log, Place::TerminationMessage, Place::ProbeOutput] {
+        let cause = if matches!(place, Place::ProbeOutput) { "LivenessProbeFailed" } else { "ApplicationError" };
+        for output in outputs(&plant(place, "ACCT-4711").with("policy.json", policy.to_string())) {
+            assert!(output.contains(cause) && !output.contains("ACCT-4711"), "{place:?}:\n{output}");
+        }
+    }
+}
+
+#[test]
+fn a_termination_message_loses_a_secret_that_only_the_log_marks() {
+    let folder = plant(Place::TerminationMessage, "swordfish").with("app.log", "password=swordfish\n");
+    for output in outputs(&folder) {
+        assert!(output.contains(WITNESS) && !output.contains("swordfish"), "{output}");
+    }
+}
+
+#[test]
 fn names_and_faults_carry_no_control_codes() {
     let mut list = objects("lab/exit-1");
     list["items"][0]["metadata"]["name"] = format!("{WITNESS}{}", CONTROL_CODES.concat()).into();

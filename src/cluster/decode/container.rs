@@ -4,9 +4,13 @@ use internment::ArcIntern;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{istio::OriginalProbes, seconds, units, word};
+use super::{
+    expansions::{self, Origin, Variable},
+    istio::OriginalProbes,
+    seconds, units, word,
+};
 use crate::{
-    model::{Action, Container, Mount, Name, Probe, RestartPolicy, Role, VolumeSource},
+    model::{Action, Container, Mount, Name, Probe, RestartPolicy, Role, VolumeSource, program_of},
     text,
 };
 
@@ -23,6 +27,7 @@ pub struct Wire {
     command: Vec<String>,
     args: Vec<String>,
     env: Vec<Variable>,
+    env_from: Option<Vec<Origin>>,
     ports: Vec<Port>,
     resources: Resources,
     resize_policy: Vec<ResizePolicy>,
@@ -42,13 +47,6 @@ struct VolumeMount {
     name: String,
     mount_path: String,
     read_only: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Variable {
-    name: String,
-    value: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -143,6 +141,10 @@ fn safe(raw: &str) -> String {
     text::one_line(&text::sanitize(raw), COMMAND_BYTES)
 }
 
+fn safe_command(entrypoint: &str, words: &[String]) -> String {
+    text::one_line(&text::sanitize_command(entrypoint, words), COMMAND_BYTES)
+}
+
 impl Handler {
     pub fn action(&self) -> Action {
         let port = |target: &Target| safe(&scalar(&target.port));
@@ -153,7 +155,7 @@ impl Handler {
             Self { sleep: Some(target), .. } => Action::Sleep(seconds(target.seconds)),
             Self { exec, .. } => {
                 let words = exec.as_ref().map(|exec| exec.command.clone()).unwrap_or_default();
-                let (raw, line) = (words.join(" "), safe(&words.join(" ")));
+                let (raw, line) = (words.join(" "), safe_command("", &words));
                 let is_intact = text::one_line(&raw, usize::MAX) == line;
                 Action::Exec { words: if is_intact { words } else { vec!["AS IN THE LIVENESS PROBE".into()] }, line }
             }
@@ -217,7 +219,8 @@ impl Wire {
             name: self.name,
             image: image(&self.image),
             heap: units::heap(&line).or_else(heap_in_environment),
-            command: safe(&line),
+            command: safe_command(if self.command.is_empty() { program_of(&self.image) } else { "" }, &words),
+            secrets_in_command: expansions::of_secrets(&line, &self.env, &self.env_from.unwrap_or_default()),
             program,
             restart_policy: self.restart_policy,
             restart_codes: restart_rules

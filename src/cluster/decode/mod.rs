@@ -2,6 +2,7 @@
 
 mod container;
 mod event;
+mod expansions;
 mod istio;
 mod node;
 mod owner;

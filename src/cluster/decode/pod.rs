@@ -11,7 +11,10 @@ use super::{
     container::{self, Resources},
     istio, message, notes, seconds, time, word,
 };
-use crate::{model::*, text};
+use crate::{
+    model::*,
+    text::{self, Expansion},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -164,6 +167,23 @@ impl WireRun {
     }
 }
 
+impl WireStatus {
+    /// A runtime's error quotes the command, with each `$(VAR)` expanded.
+    fn without_secrets_of(mut self, template: &Template) -> Self {
+        let container = template.containers.iter().find(|container| container.name == self.name);
+        let Some(expansions) = container.map(|it| &it.secrets_in_command).filter(|all| !all.is_empty()) else {
+            return self;
+        };
+        for state in [&mut self.state, &mut self.last_state] {
+            let of_the_run = state.terminated.as_mut().map(|run| &mut run.message);
+            for message in of_the_run.into_iter().chain(state.waiting.as_mut().map(|waiting| &mut waiting.message)) {
+                *message = text::sanitize_with(message, |plain| Expansion::places(expansions, plain));
+            }
+        }
+        self
+    }
+}
+
 impl From<WireStatus> for ContainerStatus {
     fn from(status: WireStatus) -> Self {
         let restarts = status.restart_count;
@@ -276,6 +296,7 @@ impl From<Wire> for Arc<Pod> {
                 .collect(),
         };
         let statuses = status.init_container_statuses.into_iter().chain(status.container_statuses);
+        let statuses = statuses.map(|status| status.without_secrets_of(&template).into()).collect();
         Arc::new(Pod {
             id: metadata.id(),
             uid: metadata.uid.into(),
@@ -287,7 +308,7 @@ impl From<Wire> for Arc<Pod> {
             phase: status.phase,
             ready: ready.is_some_and(|ready| ready.status == "True"),
             ready_changed: ready.and_then(|ready| time(ready.last_transition_time)),
-            statuses: statuses.map(Into::into).collect(),
+            statuses,
             problems: problems.is_any().then(|| Box::new(problems)),
         })
     }

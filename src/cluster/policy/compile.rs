@@ -44,7 +44,7 @@ impl Policy {
         source.metadata.annotations = None;
         let (spec, mut faults) = (&source.spec, Faults::default());
         let selector = Selector::try_from(spec.selector.clone().unwrap_or_default()).map_err(|error| error.to_string());
-        // Redactions get room first, because one that is refused lets a secret through.
+        // Redactions get room first, because one that is refused costs the pods their logs.
         let mut room = Room::default();
         let redactions = each(&mut faults, "redact", &spec.redact, |text| Pattern::compile(text, &mut room));
         let mut policy = Self {
@@ -72,6 +72,9 @@ impl Policy {
             faults,
             source,
         };
+        if policy.has_a_refused_redaction() {
+            policy.faults.0.insert(0, "Its pods' logs are withheld until every redact pattern is valid".into());
+        }
         policy.mute = Mute::of(&policy.source.spec, &policy.treatments, &mut policy.faults);
         policy
     }
@@ -96,10 +99,25 @@ impl Policy {
     }
 
     pub fn applies(&self, home: &str, namespace: &str, labels: &Labels) -> bool {
+        self.reaches(home, namespace) && self.selector.as_ref().is_some_and(|it| it.matches(&labels.to_map()))
+    }
+
+    /// Whether its `redact` patterns apply. With a bad selector, any pod within its reach may have been meant.
+    pub(super) fn guards(&self, home: &str, namespace: &str, labels: &Labels) -> bool {
+        !self.source.spec.redact.is_empty()
+            && self.reaches(home, namespace)
+            && self.selector.as_ref().is_none_or(|selector| selector.matches(&labels.to_map()))
+    }
+
+    pub(super) fn has_a_refused_redaction(&self) -> bool {
+        self.redactions.len() < self.source.spec.redact.len()
+    }
+
+    fn reaches(&self, home: &str, namespace: &str) -> bool {
         let chosen = &self.source.spec.namespaces;
         let is_chosen = chosen.is_empty() || chosen.iter().any(|name| name == "*" || name == namespace);
         let may_reach = self.namespace().is_none_or(|own| own == namespace || own == home && !chosen.is_empty());
-        is_chosen && may_reach && self.selector.as_ref().is_some_and(|selector| selector.matches(&labels.to_map()))
+        is_chosen && may_reach
     }
 
     pub fn faults(&self, home: &str) -> Faults {

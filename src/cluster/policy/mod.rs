@@ -20,6 +20,8 @@ use crate::{api::Severity, cause::Cause, model::Labels, text};
 pub struct PodPolicy<'a> {
     annotations: Annotations,
     policies: Vec<&'a Policy>,
+    /// The policies whose `redact` patterns apply.
+    guards: Vec<&'a Policy>,
 }
 
 impl<'a> PodPolicy<'a> {
@@ -31,9 +33,13 @@ impl<'a> PodPolicy<'a> {
         labels: &Labels,
         notes: &Labels,
     ) -> Self {
-        let mut policies: Vec<_> = policies.filter(|policy| policy.applies(home, namespace, labels)).collect();
-        policies.sort_by_key(|policy| (policy.namespace() != Some(namespace), policy.name()));
-        Self { annotations: Annotations::parse(notes), policies }
+        let (mut applying, mut guards) = (Vec::new(), Vec::new());
+        for policy in policies {
+            applying.extend(policy.applies(home, namespace, labels).then_some(policy));
+            guards.extend(policy.guards(home, namespace, labels).then_some(policy));
+        }
+        applying.sort_by_key(|policy| (policy.namespace() != Some(namespace), policy.name()));
+        Self { annotations: Annotations::parse(notes), policies: applying, guards }
     }
 
     /// The declared cause of this exit code, and who declared it.
@@ -102,6 +108,12 @@ impl<'a> PodPolicy<'a> {
         self.annotations.runbook.clone().or_else(of_the_cause).or_else(general)
     }
 
+    /// Why nothing that the pod's containers print may be quoted, if so: what a refused pattern hides is not known.
+    pub fn why_output_is_withheld(&self) -> Option<String> {
+        let policy = self.guards.iter().filter(|it| it.has_a_refused_redaction()).min_by_key(|it| it.name())?;
+        Some(format!("{policy} has a redact pattern that is not valid"))
+    }
+
     /// Masks what the policies ask for in sanitized text. What is masked already stays as it is.
     pub fn redact(&self, text: &mut String) {
         let secrets = self.secrets_in(text);
@@ -112,13 +124,13 @@ impl<'a> PodPolicy<'a> {
 
     /// Where the `redact` patterns match. If a policy is too costly to finish, anything could be a secret.
     pub fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
-        if self.policies.iter().all(|policy| policy.redactions.is_empty()) {
+        if self.guards.is_empty() {
             return Vec::new();
         }
         let text = text::with_masks_blanked(text);
         // A flag for each byte takes the same memory however many matches there are.
         let mut is_secret = vec![false; text.len()];
-        for policy in &self.policies {
+        for policy in &self.guards {
             let mut budget = Budget::default();
             let mut patterns = policy.redactions.iter();
             let search = patterns.try_for_each(|it| it.find(&text, &mut budget, |span| is_secret[span].fill(true)));
@@ -313,6 +325,16 @@ mod tests {
             json!({"mute": true, "selector": {"matchExpressions": [{"key": "a", "operator": "Like"}]}}),
         )];
         assert!(!PodPolicy::new(all.iter(), "poddiag", "shop", &labels(&[]), &labels(&[])).mutes_all());
+    }
+
+    #[test]
+    fn a_bad_selector_still_masks_within_its_reach() {
+        let selector = json!({"matchExpressions": [{"key": "a", "operator": "Like"}]});
+        let all = [policy("shop", json!({"redact": ["ACCT"], "selector": selector}))];
+        let found_in = |namespace| {
+            PodPolicy::new(all.iter(), "poddiag", namespace, &labels(&[]), &labels(&[])).secrets_in("ACCT").len()
+        };
+        assert_eq!((found_in("shop"), found_in("bank")), (1, 0));
     }
 
     #[test]

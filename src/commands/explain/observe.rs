@@ -71,7 +71,7 @@ pub async fn ready_pod(snapshot: &mut Snapshot, pod: &Arc<Pod>) -> Vec<Observati
     let mut observations = Vec::new();
     for response in snapshot.fetch(requests).await {
         let Response::Log(key, log) = response else { continue };
-        let log = gather::redacted_log(&snapshot.cluster().policy_of(pod), log);
+        let log = gather::Masking::of(snapshot.cluster(), pod, &key.container).log(log);
         let log = log.text().unwrap_or_default();
         let errors = logs::repeated_errors(log);
         if errors.is_empty() {

@@ -66,7 +66,7 @@ impl Previous {
     }
 }
 
-/// A log tail. It is read raw, and goes through `gather::redacted_log` before anything keeps or uses it.
+/// A log tail. It is read raw, and goes through `gather::Masking` before anything keeps or uses it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Log {
     #[default]
@@ -75,6 +75,8 @@ pub enum Log {
     Gone,
     /// Why it could not be read.
     Unavailable(String),
+    /// Why it may not be quoted.
+    Withheld(String),
     /// `after_stop` is the offset of the first line written after the request to stop, where times are known.
     Read { text: String, after_stop: usize },
     /// The log of a neighbouring run that ended the same way.
@@ -85,7 +87,7 @@ impl Log {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Read { text, .. } | Self::Borrowed(text) => Some(text),
-            Self::NotRead | Self::Gone | Self::Unavailable(_) => None,
+            Self::NotRead | Self::Gone | Self::Unavailable(_) | Self::Withheld(_) => None,
         }
     }
 

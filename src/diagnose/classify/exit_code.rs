@@ -17,6 +17,8 @@ const GIVE_ARGUMENTS: &str = "Give it the subcommand or arguments that start it,
 pub struct BareExit {
     /// Absent if it left no message and its log was not available.
     said: Option<LastLines>,
+    /// Why poddiag may not quote its log, if so.
+    withheld: Option<String>,
     memory_limit: Limit,
 }
 
@@ -31,12 +33,13 @@ pub(super) fn by_code(evidence: &Evidence, ending: &Ending) -> Verdict {
     let cause = of_exit_code(ending.run.exit_code);
     let is_a_blind_guess = said.is_none() && cause != Cause::MigrationFailed;
     let confidence = if is_a_blind_guess { Confidence::Low } else { Confidence::Medium };
-    let facts = Facts::Exit(BareExit { said, memory_limit: Limit::of(evidence, ending.container) });
+    let withheld = if let Log::Withheld(why) = evidence.log { Some(why.clone()) } else { None };
+    let facts = Facts::Exit(BareExit { said, withheld, memory_limit: Limit::of(evidence, ending.container) });
     let mut verdict = Verdict::new(cause, confidence, facts).of(ending.container);
     verdict.evidence.extend(last_error);
     match evidence.log {
         Log::Gone => verdict.citing(Source::Log, "Not available: the kubelet no longer has it"),
-        Log::Unavailable(why) => verdict.citing(Source::Log, format!("Not available: {why}")),
+        Log::Unavailable(why) | Log::Withheld(why) => verdict.citing(Source::Log, format!("Not available: {why}")),
         _ => verdict,
     }
 }
@@ -170,6 +173,10 @@ impl BareExit {
             Some(LastLines::Empty) => Words::new(
                 format!("{exited} without logging anything."),
                 format!("Look up what {command} means by exit code {code}. If it logs to a file, send that to stderr."),
+            ),
+            None if let Some(why) = &self.withheld => Words::new(
+                format!("{exited}."),
+                format!("Its log is left out here, because {why}. Read it with:\n{}", failed.logs()),
             ),
             None if keeps_last_lines => Words::new(
                 format!("{exited}."),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::{cluster::units, text};
+use crate::{cluster::units, model::program_of, text};
 
 /// Set by controllers and by `kubectl rollout restart`, and no change to what runs.
 const BOOKKEEPING: [&str; 3] = ["kubectl.kubernetes.io/restartedAt", "pod-template-hash", "$patch"];
@@ -64,10 +64,11 @@ fn has_no_less(new: &Value, old: &Value) -> bool {
 }
 
 fn of_container(old: &Value, new: &Value) -> Vec<String> {
-    let mut lines = Vec::new();
+    let (containers, mut lines) = ([old, new], Vec::new());
     for (field, old, new) in changed(old, new) {
         match field {
-            "image" | "command" | "args" => lines.push(shown(field, old, new)),
+            "image" => lines.push(shown(field, old, new)),
+            "command" | "args" => lines.push(of_command(field, containers)),
             "env" => lines.extend(by_name("environment variable", old, new)),
             "volumeMounts" => lines.extend(by_name("mount", old, new)),
             "resources" => {
@@ -86,6 +87,47 @@ fn of_container(old: &Value, new: &Value) -> Vec<String> {
         }
     }
     lines
+}
+
+/// A password that the variables or the other revision mark as one is masked too, as when its flag was misspelt.
+fn of_command(field: &str, containers: [&Value; 2]) -> String {
+    let known: String = containers.into_iter().map(|container| settings_of(container) + "\n").collect();
+    let [old, new] = containers.map(|container| {
+        let program = if field == "args" { program(container) } else { String::new() };
+        masked_words(&format!("{known}{program}"), &container[field])
+    });
+    from_to(field, &old, &new)
+}
+
+/// Its variables and command line, as a shell would be given them.
+fn settings_of(container: &Value) -> String {
+    let variables = container["env"].as_array().into_iter().flatten();
+    let assignments = variables.filter_map(|it| Some(format!("{}={}\n", it["name"].as_str()?, it["value"].as_str()?)));
+    assignments.collect::<String>() + &program(container) + " " + &strings(&container["args"]).join(" ")
+}
+
+/// What is given its args.
+fn program(container: &Value) -> String {
+    match &strings(&container["command"])[..] {
+        [] => program_of(container["image"].as_str().unwrap_or_default()).into(),
+        command => command.join(" "),
+    }
+}
+
+fn strings(list: &Value) -> Vec<String> {
+    list.as_array().into_iter().flatten().map(word).collect()
+}
+
+fn masked_words(lead: &str, value: &Value) -> String {
+    if value.is_array() { text::sanitize_command(lead, &strings(value)) } else { text::sanitize(&word(value)) }
+}
+
+fn word(value: &Value) -> String {
+    match value {
+        Value::Null => "none".into(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
 fn of_probe(path: &str, old: &Value, new: &Value) -> Vec<String> {
@@ -134,16 +176,11 @@ fn verb(old: &Value, new: &Value) -> &'static str {
 }
 
 fn shown(what: &str, old: &Value, new: &Value) -> String {
-    fn words(value: &Value) -> String {
-        match value {
-            Value::Null => "none".into(),
-            Value::String(text) => text.clone(),
-            Value::Array(items) => items.iter().map(words).collect::<Vec<_>>().join(" "),
-            other => other.to_string(),
-        }
-    }
-    let [old, new] = [old, new].map(|value| text::one_line(&text::sanitize(&words(value)), 200));
-    format!("{what} changed from {old} to {new}")
+    from_to(what, &masked_words("", old), &masked_words("", new))
+}
+
+fn from_to(what: &str, old: &str, new: &str) -> String {
+    format!("{what} changed from {} to {}", text::one_line(old, 200), text::one_line(new, 200))
 }
 
 #[cfg(test)]
@@ -167,5 +204,28 @@ mod tests {
             "app: memory limit changed from 1Gi to 64Mi",
         ];
         assert_eq!(super::between(&template("1", "1Gi", "old", "/a"), &template("2", "64Mi", "new", "/b")), expected);
+    }
+
+    #[test]
+    fn no_password_shows_in_changed_args() {
+        let changed = |mut container: serde_json::Value, old: &[&str], new: &[&str]| {
+            let [old, new] = [old, new].map(|args| {
+                container["args"] = json!(args);
+                json!({"spec": {"containers": [container]}})
+            });
+            super::between(&old, &new).concat().replace(": args changed ", "")
+        };
+        let in_env = json!({"env": [{"name": "DB_PASSWORD", "value": "letmein"}]});
+        let cases: [(_, &[&str], &[&str], _); 6] = [
+            (json!({"command": ["redis-cli"]}), &["AUTH", "lion"], &["AUTH", "tiger"], "from AUTH § to AUTH §"),
+            (json!({"image": "hub.example/mysql:8"}), &["-plion"], &["-ptiger"], "from -p§ to -p§"),
+            (json!({}), &["-p", "lion"], &["-p", "a tiger"], "from -p § to -p §"),
+            (json!({}), &["--password", "lion"], &["--pasword", "lion"], "from --password § to --pasword §"),
+            (in_env, &["app", "letmein"], &["web", "letmein"], "from app § to web §"),
+            (json!({}), &["-p", "80", "hunter2"], &["-p", "81", "hunter3"], "from -p 80 § to -p 81 §"),
+        ];
+        for (container, old, new, expected) in cases {
+            assert_eq!(changed(container, old, new), expected.replace('§', "[redacted]"));
+        }
     }
 }

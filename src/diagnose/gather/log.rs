@@ -46,7 +46,7 @@ impl LogRequest {
     }
 
     /// A body is one run's log, and its timestamps tell whether that is the run in question.
-    /// The text is not masked yet: `redacted_log` does that, with the pod's policies.
+    /// The text is not masked yet: `Masking` does that.
     pub fn own_lines(&self, body: &str) -> Log {
         // The kubelet sends its own errors as if they were log text, but without a timestamp.
         let stamped = body.lines().filter_map(|line| {

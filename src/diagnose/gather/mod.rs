@@ -2,22 +2,23 @@
 
 mod log;
 mod log_end;
+mod masking;
 mod tasks;
 mod workload;
 
 pub use log::LogRequest;
 pub use log_end::LogEnd;
+pub use masking::{Masking, without_log_lines};
 pub use tasks::{is_named_by_its_schedule, without_revision};
 pub use workload::{job_of, workload_of_owner, workload_of_pod};
 
 use crate::{
-    cluster::{Cluster, policy::PodPolicy},
+    cluster::Cluster,
     diagnose::{
         classify::{Ending, Evidence, JobEnd, Log, Previous},
         notice::EndedRun,
     },
     model::{Condition, Event, ObjectKey, Pod, Time, Uid, Workload},
-    text,
 };
 
 pub fn evidence<'a>(
@@ -27,11 +28,15 @@ pub fn evidence<'a>(
     log: &'a Log,
     now: Time,
 ) -> Evidence<'a> {
+    let (policy, mut events) = (cluster.policy_of(pod), events_of_pod(cluster, pod));
+    if policy.why_output_is_withheld().is_some() {
+        events.retain(|event| !masking::quotes_a_command(event, pod));
+    }
     Evidence {
         now,
         pod,
         workload,
-        events: events_of_pod(cluster, pod),
+        events,
         node: pod.node.as_ref().and_then(|node| cluster.node(node)),
         node_events: pod.node.as_ref().map_or(&[], |node| cluster.events(ObjectKey::of_node(node))),
         node_events_are_hidden: cluster.hides_node_events(pod.namespace()),
@@ -43,7 +48,7 @@ pub fn evidence<'a>(
             .filter_map(|volume| Some((&*volume.claim, claim_error(cluster, pod, &volume.claim)?)))
             .collect(),
         scheduler_fault: cluster.scheduler_fault.as_deref(),
-        policy: cluster.policy_of(pod),
+        policy,
         log,
     }
 }
@@ -52,27 +57,6 @@ pub fn ending<'a>(pod: &'a Pod, ended: &'a EndedRun, edited: bool, previous: Opt
     let EndedRun { run, deletion, outlived_deletion, .. } = ended;
     let container = pod.container(&ended.container)?;
     Some(Ending { container, run, deletion: *deletion, outlived_deletion: *outlived_deletion, edited, previous })
-}
-
-/// Masks a log that has just been read, before any fact is cut out of it. A borrowed one was masked for another pod.
-pub fn redacted_log(policy: &PodPolicy, mut log: Log) -> Log {
-    match &mut log {
-        Log::Read { text, after_stop } => {
-            let lines_since_stop = text[*after_stop..].lines().count();
-            *text = text::sanitize_with(text, |plain| policy.secrets_in(plain));
-            *after_stop = log::start_of_last_lines(text, lines_since_stop);
-        }
-        Log::Borrowed(text) => policy.redact(text),
-        Log::NotRead | Log::Gone | Log::Unavailable(_) => {}
-    }
-    log
-}
-
-pub fn redacted_run(policy: &PodPolicy, mut ended: EndedRun) -> EndedRun {
-    if !ended.run.message.is_empty() {
-        policy.redact(&mut std::sync::Arc::make_mut(&mut ended.run).message);
-    }
-    ended
 }
 
 /// Names are reused, so an Event must carry the object's UID or else be no older than the object.

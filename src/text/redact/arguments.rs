@@ -12,7 +12,7 @@ use super::{
 };
 
 /// How many arguments are read after a program's name. The bound keeps a line full of names linear.
-const MAX_ARGUMENTS: usize = 48;
+pub const MAX_ARGUMENTS: usize = 48;
 
 static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let names = PROGRAMS.iter().flat_map(|program| program.names.split(' '));

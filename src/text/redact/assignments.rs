@@ -32,7 +32,7 @@ enum Link {
     Encoded,
     /// `--password x`
     Flag,
-    /// `('password', 'x')`
+    /// `('password', 'x')`, and Erlang's `{password,<<"x">>}`
     Comma,
     /// `password x`, `password is x` and `| password | x |`
     Space,
@@ -183,7 +183,7 @@ impl<'a> Mention<'a> {
         let names_a_thing =
             self.is_quoted && before_quote.strip_suffix(' ').is_some_and(|it| it.ends_with(char::is_alphabetic));
         // "first pass: 3 errors" counts something.
-        let is_count = self.name == "pass" && first.len() <= 3 && words::is_number(first);
+        let is_count = self.name == "pass" && bare(first).len() <= 3 && words::is_number(bare(first));
         is_count
             || (names_a_thing && words::is_language(bare(first)))
             || explanations::is_explanation(self.lead, self.name, self.kind, glance)
@@ -243,8 +243,8 @@ impl<'a> Mention<'a> {
     fn second_of_pair(&self) -> Option<Range<usize>> {
         let inside = values::quoted(self.value)?;
         let (content, after) = (&self.value[inside.clone()], &self.value[inside.end..]);
-        let is_pair = self.lead.trim_end_matches(['\\', '"', '\'', 'b']).ends_with('(')
-            && after.trim_start_matches(['\\', '"', '\'']).starts_with(')');
+        let is_pair = self.lead.trim_end_matches(['\\', '"', '\'', 'b', '<', ':']).ends_with(['(', '{'])
+            && after.trim_start_matches(['\\', '"', '\'', '>']).starts_with([')', '}']);
         // A list of what is missing holds only names.
         let is_name = words::is_language(content) && (content.contains('_') || listed("user username email", content));
         ((is_pair && !is_name && self.kind != Kind::Vague) || self.could_stand_alone(content)).then_some(inside)
@@ -314,8 +314,8 @@ fn link_after<'a>(name: &str, after_name: &'a str) -> Option<(Link, &'a str)> {
     if let Some(rest) = ENCODED_LINKS.iter().find_map(|link| after_name.strip_prefix(link)) {
         return Some((Link::Encoded, rest));
     }
-    let after_quote = after_name.trim_start_matches(['\\', '"', '\'', ']']);
-    let is_quoted = after_quote.len() < after_name.len();
+    let after_binary = after_name.trim_start_matches('\\').strip_prefix("\">>").unwrap_or(after_name);
+    let after_quote = after_binary.trim_start_matches(['\\', '"', '\'', ']']);
     let operator = after_quote.trim_start_matches([' ', '\t']);
     let is_apart = operator.len() < after_quote.len();
     if let Some(rest) = ["=>", ":=", "-> "].iter().find_map(|arrow| operator.strip_prefix(arrow)) {
@@ -327,7 +327,7 @@ fn link_after<'a>(name: &str, after_name: &'a str) -> Option<(Link, &'a str)> {
         Some((Link::Colon, rest))
     } else if name.starts_with('-') {
         (is_apart || operator.starts_with([',', '\n'])).then_some((Link::Flag, after_quote))
-    } else if is_quoted && let Some(rest) = operator.strip_prefix(',') {
+    } else if let Some(rest) = operator.strip_prefix(',') {
         Some((Link::Comma, rest))
     } else {
         let fillers = ["| ", "│ ", "is ", "was ", "set to "];

@@ -3,8 +3,8 @@
 use super::words::{listed, parts};
 
 /// Every name that [`kind_of`] knows holds one of these.
-pub const FRAGMENTS: [&str; 13] =
-    ["pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth", "salt", "sess", "dockerc", "jwt", "psk"];
+pub const FRAGMENTS: [&str; 12] =
+    ["pass", "pw", "secret", "token", "key", "credential", "auth", "salt", "sess", "dockerc", "jwt", "psk"];
 
 const PASSWORD_ENDINGS: &str =
     "password passwd passphrase passcode requirepass storepass keypass dbpass masterauth sshpass";

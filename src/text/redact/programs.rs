@@ -52,6 +52,7 @@ pub const PROGRAMS: &[Program] = &[
     program("sqlplus expdp impdp sqlldr rman", &[Login]),
     program("htpasswd", &[Operand(3)]),
     subcommand("docker podman buildah skopeo helm oras az oc cf", "login", &[After("-p")]),
+    subcommand("kubectl oc", "secret", &[UserAnd("--from-literal", '=')]),
     subcommand("mc mcli", "alias", &[Operand(5)]),
     subcommand("mc mcli", "host", &[Operand(5)]),
     subcommand("mc mcli", "user", &[Operand(4)]),

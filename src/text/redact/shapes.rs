@@ -23,6 +23,25 @@ const SHAPES: &[(&[&str], &str)] = &[
     (URL_STARTS, r":(?:\\*/){2}([\w-]{20,}|[A-Za-z0-9]{16,})(?::\w*)?@"),
     (&["%2F%2F", "%252F%252F"], r#"(?i)%(?:25)?2F%(?:25)?2F[\w.-]*(?:%(?:25)?3A|:)([^\s&"']+)(?:%(?:25)?40|@)\w"#),
     (&["@tcp(", "@tcp6(", "@unix("], r#"[\w.-]+:([^\s/]\S*)@(?:tcp6?|unix)\("#),
+    // Without a scheme, a port or a database after the host tells a connection string from a mail address.
+    (
+        &["@"],
+        r#"(?:^|[\s"'`=(\[])[\w.-]+:([^\s"'`/\\@:][^\s"'`]*)@(?:(?:[A-Za-z][\w.-]*|[0-9]+(?:\.[0-9]+){3})(?::[0-9]{2,5}\b|/\w)|/\w|\()"#,
+    ),
+    (&["dsn"], r#"(?i)dsn\\*["']?[=:] ?\\*["']?[\w.-]+:([^\s"'/\\][^\s"']*)@\w"#),
+    // Go takes a password up to its first "/", "?" or "#" for a port, and quotes that however short it is.
+    (&["\" after host"], r#"://[^\s:/@"]*:[^\s"/?#]*[/?#][^\s"]*@[^\s"]*": invalid port \\*":([^\s"\\]+)"#),
+    // HTTP clients quote a header that ends in a line break, as a token does that was read from a file.
+    (
+        &["header value", "header field value"],
+        r#"(?i)(?:(?:invalid|illegal) header (?:field )?value:?|in header value:) b?\\*["'](?:\\+[nr]| )*(?:(?:bearer|basic|token|bot|api-?key) +)?([^\s"'\\]{8,}|[a-z]*[0-9][^\s"'\\]*)"#,
+    ),
+    (
+        &["header value"],
+        r#"(?i)["'](?:(?:bearer|basic|token|bot|api-?key) +)?([^\s"'\\]{8,})(?:\s|\\+[nr])*\\*["'] is (?:an invalid|not a legal http) header value"#,
+    ),
+    // pydantic cuts the middle out of a long input, and with it the name of the value that it ends in.
+    (&["input_value={"], r#"input_value=\{[^\n]{0,40}?\.\.\.([^\s"'\\]+)\\*["'][,}]"#),
     (&["oracle:"], r"oracle:\w+:\w+/([^\s@]+)@"),
     (
         &["authorization"],
@@ -100,19 +119,20 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         if std::mem::replace(&mut tried[shape], true) {
             continue;
         }
-        let regex = COMPILED[shape].get_or_init(|| {
-            let mut builder = RegexBuilder::new(SHAPES[shape].1);
-            builder.unicode(false).dfa_size_limit(128 << 10).build().expect("the tests compile every shape")
-        });
+        let regex = COMPILED[shape].get_or_init(|| compile(SHAPES[shape].1));
         for groups in regex.captures_iter(text.as_bytes()) {
             let secret = groups.iter().flatten().last().map_or(0..0, |group| group.range());
             // An image's tag stands where a URL's password would.
             if text.as_bytes()[secret.end..].starts_with(b"@sha256:") {
                 continue;
             }
-            secrets.push(text.floor_char_boundary(secret.start)..text.ceil_char_boundary(secret.end));
+            secrets.push(super::whole_characters(text, secret));
         }
     }
+}
+
+pub fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).dfa_size_limit(128 << 10).build().expect("the tests compile each pattern")
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{MASK, is_control_code, sanitize, sanitize_with};
+use super::{MASK, is_control_code, sanitize, sanitize_command, sanitize_with};
 
 /// Places where a secret turns up; `§` stands for it.
 const HIDING_PLACES: &[&str] = &[
@@ -100,6 +100,79 @@ fn a_long_line_of_names_without_values_is_left_alone() {
     for name in ["mysql,", "--key,", "token%3D{{"] {
         let line = name.repeat(64 * 1024 / name.len());
         assert!(sanitize(&line) == line, "{name}");
+    }
+}
+
+#[test]
+fn a_secret_goes_wherever_it_is_repeated() {
+    let long = "0a1B".repeat(20);
+    for (text, clean) in [
+        ("tried swordfish, as password=swordfish", "tried [redacted], as password=[redacted]"),
+        ("pwd=lion for app\nlion, of a million", "pwd=[redacted]\n[redacted], of a million"),
+        ("amqp://a:p%40ss%21@mq refused p@ss!", "amqp://a:[redacted]@mq refused [redacted]"),
+        ("password='p@ss é!' in /a?b=p%40ss+%C3%A9%21", "password='[redacted]' in /a?b=[redacted]"),
+        (&format!("token={long}\nno {}…", &long[..40]), "token=[redacted]\nno [redacted]…"),
+        ("pwd=lion\npwd=a-lion-tamer\nno a-lion-tamer", "pwd=[redacted]\npwd=[redacted]\nno [redacted]"),
+        (
+            r#"parse "amqp://a:b/c@mq": invalid port ":b" after"#,
+            r#"parse "amqp://a:[redacted]@mq": invalid port ":b" after"#,
+        ),
+        (
+            r#""amqp://a:b/c@mq": invalid port ":b" after host"#,
+            r#""amqp://a:[redacted]@mq": invalid port ":[redacted]" after host"#,
+        ),
+    ] {
+        assert_eq!(sanitize(text), clean);
+    }
+}
+
+#[test]
+fn a_default_password_does_not_take_the_error_with_it() {
+    assert_eq!(
+        sanitize("postgres://postgres:postgres@postgres/shop: lookup postgres: no such host"),
+        "postgres://postgres:[redacted]@postgres/shop: lookup postgres: no such host"
+    );
+    let error = "\npassword authentication failed";
+    assert_eq!(sanitize(&format!("PGPASSWORD=password{error}")), format!("PGPASSWORD=[redacted]{error}"));
+}
+
+#[test]
+fn many_secrets_that_hold_each_other_are_all_found_again() {
+    // Searching for each in turn, or from each match to the end of the longest, would take minutes here.
+    let nested: String = (4..200).map(|length| format!("token={}\n", "a".repeat(length))).collect();
+    let distinct: Vec<_> = (0..20_000).map(|number| format!("z{number:07}")).collect();
+    let text = format!(
+        "{nested}token={0}b\n{1}\ntoken={2}\n{0}",
+        "a".repeat(200_000),
+        distinct.join(" "),
+        distinct.join("\ntoken=")
+    );
+    let clean = sanitize(&text);
+    assert!(!clean.contains("aaaa") && !clean.contains('z'));
+}
+
+#[test]
+fn a_list_of_arguments_loses_what_could_be_a_password() {
+    let masked = |lead, list: &str| sanitize_command(lead, &list.split('|').map(String::from).collect::<Vec<_>>());
+    for (lead, list, clean) in [
+        ("", "serve|--password|open sesame|--port|80", "serve --password [redacted] --port 80"),
+        ("", "serve|--db-password=open sesame|now", "serve --db-password=[redacted] now"),
+        ("", "sync|-u|app|-p|letmein", "sync -u app -p [redacted]"),
+        ("", "sync|-phunter22|app:tr0ub4dor|hunter2", "sync -p[redacted] app:[redacted] [redacted]"),
+        ("", "sync|--licence=4fJ9xQ2mZp7Lk1Vb", "sync --licence=[redacted]"),
+        ("", "sh|-c|sync 'hunter22'; sleep 1", "sh -c sync '[redacted]'; sleep 1"),
+        ("mysql", "-uroot|-pletmein", "-uroot -p[redacted]"),
+        ("DB_PASSWORD=letmein\nsync", "app|letmein", "app [redacted]"),
+    ] {
+        assert_eq!(masked(lead, list), clean);
+    }
+    for list in [
+        "python3|-m|http.server|-p|8080|-a|0.0.0.0|-w|4|--name=worker01|--timeout|10000ms",
+        "java|-Xmx512m|-XX:MaxRAMPercentage=75|-cp|/app/Shop2Server.jar|com.shop.Http2Server",
+        "sync|--token|$(TOKEN)|--password-file|/run/db|-p|$PASSWORD|--api-key=/etc/key",
+        "sh|-c|mkdir -p data && sha256sum $HOSTNAME",
+    ] {
+        assert_eq!(masked("", list), list.replace('|', " "));
     }
 }
 

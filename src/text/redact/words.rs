@@ -119,5 +119,9 @@ pub fn is_placeholder(value: &str) -> bool {
             |c: char| c.is_ascii_uppercase() || c == '_' || (is_bracketed && (c.is_alphanumeric() || c == '.'));
         name.trim_matches(['{', '}', '(', ')']).chars().all(is_allowed)
     };
-    opens_with_placeholder(value) || value.strip_prefix('$').is_some_and(is_variable) || value.chars().all(|c| c == '*')
+    let is_of_a_usage_line = value.strip_prefix('<').and_then(|it| it.strip_suffix('>')).is_some_and(is_variable);
+    opens_with_placeholder(value)
+        || is_of_a_usage_line
+        || value.strip_prefix('$').is_some_and(is_variable)
+        || value.chars().all(|c| c == '*')
 }
