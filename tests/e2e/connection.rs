@@ -5,6 +5,7 @@ mod files;
 mod issuer;
 mod oidc;
 mod proxies;
+mod servers;
 
 use std::fs;
 use std::path::PathBuf;

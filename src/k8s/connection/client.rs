@@ -1,8 +1,8 @@
 //! Puts the client together from kube's layers.
 //!
-//! kube's ready-made client has no place for a SOCKS password, an X.509 v1 certificate or a saved OIDC login.
+//! kube's ready-made client has no place for a SOCKS password, a pinned or X.509 v1 certificate, or a saved OIDC login.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use http::Request;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
@@ -11,10 +11,17 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::{
     Client, Config,
     client::{Body, ConfigExt, retry::RetryPolicy},
+    config::AuthInfo,
 };
 use tower::{BoxError, ServiceBuilder, filter::AsyncFilterLayer, retry::RetryLayer};
 
-use super::{oidc::Login, proxy, tls};
+use super::{
+    kubeconfig::{given, given_secret},
+    oidc::Login,
+    plugin, proxy,
+    tls::{self, Identity},
+    token::Bearer,
+};
 use crate::text;
 
 /// Shorter than `reach` waits, so that the error about a silent proxy is one that names it.
@@ -26,23 +33,25 @@ const BUFFER_BYTES: usize = 16 << 10;
 
 pub fn build(mut config: Config) -> Result<Client, BoxError> {
     let login = Login::of(&config.auth_info);
-    let credentials = if login.is_some() { None } else { config.auth_layer()? };
-    if credentials.is_some() {
-        // Or the plugin, which may prompt, would run again to be asked for a certificate.
-        config.auth_info.exec = None;
-    }
+    let (bearer, identity) = credentials(&config.auth_info)?;
+    // What is left to kube is a password, and the auth-providers other than oidc.
+    config.auth_info.exec = None;
+    let others = if login.is_none() && bearer.is_none() { config.auth_layer()? } else { None };
+    let bearer =
+        bearer.map(Arc::new).map(|it| AsyncFilterLayer::new(move |request: Request<Body>| it.clone().sign(request)));
     let login = login.map(|login| AsyncFilterLayer::new(move |request: Request<Body>| login.clone().sign(request)));
     let transport = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .pool_max_idle_per_host(IDLE_CONNECTIONS)
         .http1_max_buf_size(BUFFER_BYTES)
-        .build::<_, Body>(connector(&config)?);
+        .build::<_, Body>(connector(&config, identity)?);
     let proxy_name = config.proxy_url.as_ref().map(proxy::name);
 
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .option_layer(config.default_retry.then(|| RetryLayer::new(RetryPolicy::server_retry())))
-        .option_layer(credentials)
+        .option_layer(others)
+        .option_layer(bearer)
         .option_layer(login)
         .layer(config.extra_headers_layer()?)
         .map_err(move |error| naming_proxy(error, proxy_name.as_deref()))
@@ -50,8 +59,24 @@ pub fn build(mut config: Config) -> Result<Client, BoxError> {
     Ok(Client::new(service, config.default_namespace))
 }
 
-fn connector(config: &Config) -> Result<TimeoutConnector<HttpsConnector<proxy::Connector>>, BoxError> {
-    let tls = tls::client_config(config)?;
+/// As with kubectl, the plugin is run only for a user who has no other credentials.
+fn credentials(user: &AuthInfo) -> Result<(Option<Bearer>, Option<Identity>), BoxError> {
+    let (bearer, identity) =
+        (Bearer::of(given_secret(&user.token), given(&user.token_file))?, Identity::of_user(user)?);
+    match &user.exec {
+        Some(plugin) if bearer.is_none() && identity.is_none() && user.username.is_none() => {
+            let credential = plugin::run(plugin)?;
+            Ok((Bearer::of_plugin(plugin, &credential), Identity::of_plugin(&credential)?))
+        }
+        _ => Ok((bearer, identity)),
+    }
+}
+
+fn connector(
+    config: &Config,
+    identity: Option<Identity>,
+) -> Result<TimeoutConnector<HttpsConnector<proxy::Connector>>, BoxError> {
+    let tls = tls::client_config(config, identity)?;
     let route = proxy::connector(config.proxy_url.as_ref(), &config.cluster_url, &tls)?;
     let mut https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
     if let Some(name) = &config.tls_server_name {

@@ -9,10 +9,12 @@ use std::{
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http::Uri;
 use kube::{
     Config,
     config::{AuthInfo, Cluster, Context, Kubeconfig, KubeconfigError},
 };
+use secrecy::{ExposeSecret, SecretString};
 use tower::BoxError;
 
 use super::{oidc, proxy, tls};
@@ -61,7 +63,7 @@ impl Files {
         let cluster = self.cluster(&context.cluster)?;
         let server = given(&cluster.server).ok_or("its cluster has no server")?;
 
-        let mut config = Config::new(server.parse().map_err(|error| format!("its server is no URL: {error}"))?);
+        let mut config = Config::new(server_url(server)?);
         if let Some(namespace) = given(&context.namespace) {
             config.default_namespace = namespace.into();
         }
@@ -69,13 +71,16 @@ impl Files {
             Some(url) => Some(proxy::parse(url, "proxy-url")?),
             None => proxy::from_environment(&config.cluster_url)?,
         };
-        let authority = (given(&cluster.certificate_authority_data), given(&cluster.certificate_authority));
+        let authority = (given(&cluster.certificate_authority_data), given_path(&cluster.certificate_authority));
         if let Some(pem) = data_or_file("certificate-authority", authority.0, authority.1)? {
             config.root_cert = Some(tls::authorities(&pem)?);
         }
         config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
         config.tls_server_name = given(&cluster.tls_server_name).map(Into::into);
         config.auth_info = given(&context.user).and_then(|name| self.user(name)).unwrap_or_default();
+        if config.cluster_url.scheme_str() == Some("http") {
+            config.auth_info = without_credentials(config.auth_info);
+        }
         if let Some(plugin) = config.auth_info.exec.as_mut().filter(|plugin| plugin.provide_cluster_info) {
             plugin.cluster = Some(cluster.try_into()?);
         }
@@ -98,7 +103,7 @@ impl Files {
         self.found.iter().find_map(|(path, file)| {
             let mut user = file.auth_infos.iter().find(|named| named.name == name)?.auth_info.clone()?;
             oidc::note_origin(&mut user, path, name);
-            trim_token_file(&mut user);
+            drop_empty_fields(&mut user);
             Some(user)
         })
     }
@@ -120,11 +125,28 @@ fn default_paths() -> Vec<PathBuf> {
     }
 }
 
-/// kube rereads a token file as it is, and cannot send a token that ends in a line break. Such a file is read once.
-fn trim_token_file(user: &mut AuthInfo) {
-    let content = given(&user.token_file).and_then(|path| fs::read_to_string(path).ok());
-    if let Some(content) = content.filter(|content| content.trim() != content) {
-        user.token = Some(content.trim().into());
+/// kubectl takes a server without a scheme for plain HTTP, whatever else its cluster says.
+fn server_url(server: &str) -> Result<Uri, &'static str> {
+    let url = if server.contains("://") { server.parse() } else { format!("http://{server}").parse() };
+    let is_usable = |url: &Uri| {
+        matches!(url.scheme_str(), Some("http" | "https")) && url.host().is_some_and(|host| !host.is_empty())
+    };
+    url.ok().filter(is_usable).ok_or("its server is no URL such as https://api.example.com:6443")
+}
+
+/// Like kubectl, poddiag sends none in the clear.
+fn without_credentials(user: AuthInfo) -> AuthInfo {
+    let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } = user;
+    AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, ..AuthInfo::default() }
+}
+
+/// kube would take an empty `token` for the user's credentials, and look no further.
+fn drop_empty_fields(user: &mut AuthInfo) {
+    user.token = given_secret(&user.token).map(Into::into);
+    user.username = given(&user.username).map(Into::into);
+    user.impersonate = given(&user.impersonate).map(Into::into);
+    for path in [&mut user.token_file, &mut user.client_certificate, &mut user.client_key] {
+        *path = given_path(path).map(Into::into);
     }
 }
 
@@ -141,6 +163,15 @@ pub fn why_unreadable(path: &Path, error: &KubeconfigError) -> String {
 /// kubectl writes an empty string for a field that is not set.
 pub fn given(field: &Option<String>) -> Option<&str> {
     field.as_deref().filter(|value| !value.is_empty())
+}
+
+pub fn given_secret(field: &Option<SecretString>) -> Option<&str> {
+    field.as_ref().map(ExposeSecret::expose_secret).filter(|value| !value.is_empty())
+}
+
+/// kube resolves an empty path to the kubeconfig's folder.
+fn given_path(field: &Option<String>) -> Option<&str> {
+    given(field).filter(|path| !path.ends_with('/'))
 }
 
 /// A certificate or key, which is either in base64 under `FIELD-data` or in the file named under `FIELD`.

@@ -3,8 +3,11 @@
 mod client;
 mod kubeconfig;
 mod oidc;
+mod pinned;
+mod plugin;
 mod proxy;
 mod tls;
+mod token;
 
 use std::path::Path;
 
@@ -50,6 +53,9 @@ pub fn describe_server(config: &Config) -> String {
 pub async fn reach(client: &Client, server: &str) -> Result<(), Error> {
     let Err(error) = super::server_version(client, super::TIMEOUT).await else { return Ok(()) };
     let why = match error.code {
+        Some(400) if error.message.contains("HTTP request to an HTTPS server") => {
+            "it speaks HTTPS, so the server in the kubeconfig must start with https://".into()
+        }
         Some(code) => format!("it answered {code} {error}"),
         None => error.message,
     };

@@ -87,5 +87,5 @@ fn an_exec_plugin_supplies_a_token_or_a_certificate() {
     machine.both_connect();
 
     fs::remove_file(machine.path("plugin")).unwrap();
-    machine.both_fail("No such file");
+    machine.both_fail("plugin, which was not found");
 }

@@ -38,6 +38,8 @@ impl ProxyServer {
         let child = command.spawn().expect("tests/run installs the proxies");
         let proxy = Self { child, address, folder, marker };
         eventually("the proxy to listen", || TcpStream::connect(address).is_ok());
+        // tinyproxy listens before it opens its log.
+        eventually("the proxy to open its log", || proxy.folder.path().join("log").exists());
         proxy
     }
 

@@ -13,7 +13,7 @@ use std::{
 };
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use http::{HeaderValue, Request, header::AUTHORIZATION};
+use http::Request;
 use kube::{client::Body, config::AuthInfo};
 use tokio::sync::Mutex;
 use tower::BoxError;
@@ -67,13 +67,10 @@ impl Login {
         }))
     }
 
-    pub async fn sign(self: Arc<Self>, mut request: Request<Body>) -> Result<Request<Body>, BoxError> {
+    pub async fn sign(self: Arc<Self>, request: Request<Body>) -> Result<Request<Body>, BoxError> {
         // A task of its own goes on to save the new tokens when the request is given up.
         let token = tokio::spawn(async move { self.id_token().await }).await??;
-        let mut header = HeaderValue::try_from(format!("Bearer {token}"))?;
-        header.set_sensitive(true);
-        request.headers_mut().insert(AUTHORIZATION, header);
-        Ok(request)
+        super::token::signed(request, &token)
     }
 
     pub async fn id_token(&self) -> Result<String, Error> {
