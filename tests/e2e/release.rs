@@ -73,10 +73,10 @@ fn the_archive_is_a_kubectl_plugin_and_the_chart_names_the_image() {
     let chart = format!("poddiag-{VERSION}.tgz");
     assert_eq!(
         names_in(out),
-        ["SHA256SUMS", "install-before-1.31.yaml", "install.yaml", archive, &chart, "poddiag.yaml"]
+        ["CHANGELOG.md", "SHA256SUMS", "install-before-1.31.yaml", "install.yaml", archive, &chart, "poddiag.yaml"]
     );
     let checked = Command::new("sha256sum").args(["--check", "--strict", "SHA256SUMS"]).current_dir(out).run();
-    assert_eq!(checked.lines().count(), 5, "{checked}");
+    assert_eq!(checked.lines().count(), 6, "{checked}");
 
     // What krew does: unpack, and link `bin` into a folder on the PATH.
     let (store, bin) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
@@ -199,4 +199,16 @@ fn bad_arguments_are_named_and_nothing_is_written() {
     fs::write(out.path().join("install.yaml"), "mine").unwrap();
     assert!(release(out.path(), &[]).outcome().stderr.contains("is not an empty folder"));
     assert_eq!(fs::read_to_string(out.path().join("install.yaml")).unwrap(), "mine");
+}
+
+#[test]
+fn a_version_that_the_changelog_lacks_is_refused() {
+    let copy = tempfile::tempdir().unwrap();
+    let needed = [".ci/release", "tests/lab/env", "charts/poddiag/Chart.yaml"];
+    Command::new("cp").arg("--parents").args(needed).arg(copy.path()).current_dir(repo("")).run();
+    fs::write(copy.path().join("CHANGELOG.md"), "# Changelog\n\n## 0.0.1\n").unwrap();
+    let out = copy.path().join("out");
+    let outcome = Command::new(copy.path().join(".ci/release")).args(release(&out, &[]).get_args()).outcome();
+    assert!(outcome.code == Some(1) && outcome.stderr.contains(&format!("'## {VERSION}'")), "{outcome:?}");
+    assert!(!out.exists());
 }

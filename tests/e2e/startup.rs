@@ -193,10 +193,10 @@ fn what_a_release_stored_is_accepted_whole_by_todays_crds() {
     let cluster = Cluster::private();
     cluster.install_crds();
     cluster.kubectl(&["create", "namespace", "shop"]).run();
-    let file = crate::lab::repo("tests/released/f4ff9b1/stored.json");
-    let stored = crate::lab::items(std::fs::read_to_string(file).unwrap().parse().unwrap());
-    for object in stored {
-        let mut create = cluster.kubectl(&["create", "-f-", "--validate=strict", "-ojson"]);
+    let lists = crate::lab::released("stored.json").into_iter().map(|file| std::fs::read_to_string(file).unwrap());
+    for object in lists.flat_map(|list| crate::lab::items(list.parse().unwrap())) {
+        // Nothing is kept, since the releases use the same names.
+        let mut create = cluster.kubectl(&["create", "-f-", "--validate=strict", "--dry-run=server", "-ojson"]);
         let created = create.input(&object.to_string()).json();
         assert_eq!(created["spec"], object["spec"]);
         // A policy's status is a subresource, which a create leaves out.

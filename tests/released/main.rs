@@ -7,15 +7,19 @@ use std::{fs, path::Path, process::Command};
 
 use serde_json::Value;
 
-const RELEASES: [&str; 1] = ["f4ff9b1"];
-
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
-/// This file of each release.
+/// The path of this file of each release.
+fn paths(file: &str) -> impl Iterator<Item = String> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released")).unwrap();
+    let folders = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    folders.map(move |folder| folder.join(file).display().to_string())
+}
+
 fn released(file: &str) -> impl Iterator<Item = String> {
-    RELEASES.into_iter().map(move |release| read(&format!("tests/released/{release}/{file}")))
+    paths(file).map(|path| read(&path))
 }
 
 #[track_caller]
@@ -32,6 +36,15 @@ fn items(value: &Value) -> &[Value] {
 
 fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
+}
+
+#[test]
+fn the_chart_the_readme_and_the_changelog_have_the_programs_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    let chart: Value = serde_saphyr::from_str(&read("charts/poddiag/Chart.yaml")).unwrap();
+    assert_eq!([&chart["version"], &chart["appVersion"]], [version, version]);
+    assert!(read("README.md").contains(&format!("REGISTRY/poddiag:{version} ")));
+    assert_eq!(read("CHANGELOG.md").lines().find_map(|line| line.strip_prefix("## ")), Some(version));
 }
 
 #[test]
@@ -110,8 +123,7 @@ fn every_field_of_the_crds_remains() {
 
 #[test]
 fn explain_shows_each_stored_diagnosis_whole() {
-    for release in RELEASES {
-        let file = format!("tests/released/{release}/stored.json");
+    for file in paths("stored.json") {
         let (stored, shown): (Value, Value) =
             (read(&file).parse().unwrap(), poddiag(&["explain", "-f", &file, "-o", "json"]).parse().unwrap());
         let diagnoses: Vec<_> =

@@ -68,13 +68,17 @@ fn renders_the_same_from_a_copy_without_symbolic_links() {
 
 /// `helm upgrade --reuse-values` renders the new templates with the old chart's values.yaml.
 #[test]
-fn renders_the_same_with_the_values_of_the_last_release() {
+fn renders_the_same_with_the_values_of_each_release() {
     let chart = copy_of_plain_files();
-    fs::copy(repo("tests/released/f4ff9b1/values.yaml"), chart.path().join("values.yaml")).unwrap();
-    for settings in [&[][..], &["--set=namespaces={shop}"]] {
+    for values in crate::lab::released("values.yaml") {
+        fs::copy(&values, chart.path().join("values.yaml")).unwrap();
         // Rights that are new since then are not taken unasked.
-        let without_new_rights = [settings, &["--set=investigate=false"]].concat();
-        assert_eq!(template_of(chart.path(), settings).run(), template(&without_new_rights).run());
+        let had_the_rights = fs::read_to_string(&values).unwrap().contains("\ninvestigate: true");
+        let rights = format!("--set=investigate={had_the_rights}");
+        for settings in [&[][..], &["--set=namespaces={shop}"]] {
+            let expected = template(&[settings, &[&rights]].concat()).run();
+            assert_eq!(template_of(chart.path(), settings).run(), expected, "{}", values.display());
+        }
     }
 }
 

@@ -18,6 +18,12 @@ pub fn repo(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// This file of each release in tests/released.
+pub fn released(file: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(repo("tests/released")).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.is_dir()).map(|folder| folder.join(file)).collect()
+}
+
 /// How a program ended.
 #[derive(Debug)]
 pub struct Outcome {

@@ -21,7 +21,7 @@ mod wait;
 mod workload;
 
 pub use cluster::Cluster;
-pub use command::{Outcome, Run, poddiag, repo};
+pub use command::{Outcome, Run, poddiag, released, repo};
 pub use namespace::Namespace;
 pub use objects::{Diagnosis, Event, items, text};
 pub use operator::{Operator, free_address};
