@@ -133,8 +133,10 @@ fn explain_shows_each_stored_diagnosis_whole() {
             let new =
                 items(&shown["items"]).iter().find(|it| it["metadata"]["name"] == old["metadata"]["name"]).unwrap();
             assert_eq!(old["spec"], new["spec"]);
-            // The ledger is the operator's own, and is never printed.
-            for (field, value) in fields(&old["status"]).filter(|(field, _)| *field != "ledger") {
+            // These are the operator's own, and are never printed.
+            for (field, value) in
+                fields(&old["status"]).filter(|(field, _)| !["ledger", "notified"].contains(&field.as_str()))
+            {
                 assert_eq!(value, &new["status"][field], "{field}");
             }
         }

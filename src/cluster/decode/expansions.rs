@@ -7,8 +7,6 @@ use serde_json::Value;
 
 use crate::text::Expansion;
 
-/// Each costs a pass over every log of the container.
-const MAX_EXPANSIONS: usize = 64;
 /// A script's `$(date)` is for its shell.
 const COMMANDS: [&str; 9] = ["date", "env", "hostname", "id", "ls", "mktemp", "nproc", "pwd", "whoami"];
 
@@ -50,7 +48,7 @@ pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Vec<E
         let own = span(group);
         Expansion::new(&command[from..own.start], &command[own.clone()], &command[own.end..to])
     });
-    expansions.take(MAX_EXPANSIONS).collect()
+    expansions.collect()
 }
 
 struct Reference<'a> {
@@ -147,6 +145,13 @@ mod tests {
         let clean = r#"exec: "/bin/sync [redacted]": stat /bin/sync [redacted]: no such file"#;
         assert_eq!(masked("/bin/sync $(KEY)", &said), clean);
         assert_eq!(masked("sync $(MODE) $(KEY)", "+ sync fast lion\nbye"), "+ sync [redacted]\nbye");
+    }
+
+    #[test]
+    fn a_text_that_is_too_costly_to_search_goes_whole() {
+        let command = "a $(KEY) b ".repeat(100);
+        assert_eq!(masked(&command, "+ a lion b\nbye"), "+ a [redacted] b\nbye");
+        assert_eq!(masked(&command, &"a is ".repeat(1000)), "[redacted]");
     }
 
     #[test]

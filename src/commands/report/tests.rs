@@ -131,6 +131,9 @@ fn what_a_release_stored_has_its_episode() {
             .map(|it| serde_json::from_value(it.clone()).unwrap())
             .collect();
         let episodes = from_diagnoses::past(&diagnoses).episodes;
-        assert!(episodes.iter().map(|it| it.ended.is_none()).eq(diagnoses.iter().map(PodFailureDiagnosis::is_active)));
+        let are_open = diagnoses.iter().flat_map(|diagnosis| {
+            std::iter::once(diagnosis.is_active()).chain(diagnosis.status.earlier_episodes.iter().map(|_| false))
+        });
+        assert!(episodes.iter().map(|it| it.ended.is_none()).eq(are_open));
     }
 }

@@ -12,6 +12,10 @@ use super::{
     rejections, shapes, values, words,
 };
 
+/// The work allowed for one text, since anyone can write both a command and a log. A step is one place to look at.
+const STEPS: usize = 8192;
+const BYTES_PER_STEP: usize = 1024;
+
 /// What stands between two arguments, whether they are traced, quoted or printed as a list.
 const BETWEEN: [char; 7] = [' ', '\t', ',', '"', '\'', '`', '\\'];
 const QUOTES: [char; 4] = ['"', '\'', '`', '\\'];
@@ -63,18 +67,23 @@ impl Expansion {
         }
     }
 
-    /// Where the text shows the values of these.
+    /// Where the text shows the values of these. If that is too costly to find out, it could be anywhere.
     pub fn places(all: &[Self], text: &str) -> Vec<Range<usize>> {
-        let mut places = Vec::new();
+        if all.is_empty() {
+            return Vec::new();
+        }
+        let mut steps = all.iter().map(|it| 1 + text.len() / BYTES_PER_STEP + text.matches(it.opening().0).count());
+        if steps.try_fold(STEPS, usize::checked_sub).is_none() {
+            return std::iter::once(0..text.len()).collect();
+        }
+        let (programs, mut places) = (programs(text).collect::<Vec<_>>(), Vec::new());
         for expansion in all {
-            places.extend(programs(text).filter_map(|program| expansion.in_the_program(text, program)));
+            places.extend(programs.iter().filter_map(|program| expansion.in_the_program(text, program.clone())));
             places.extend(expansion.among_arguments(text));
         }
         let flags: Vec<_> = all.iter().filter_map(|expansion| expansion.flag()).collect();
-        if !flags.is_empty() {
-            let rejected = rejections::all(text).filter(|(name, _)| flags.contains(&name.trim_start_matches('-')));
-            places.extend(rejected.map(|(_, value)| value));
-        }
+        let rejected = rejections::all(text).filter(|(name, _)| flags.contains(&name.trim_start_matches('-')));
+        places.extend(rejected.map(|(_, value)| value));
         places
     }
 
@@ -95,9 +104,14 @@ impl Expansion {
         (!words::is_placeholder(value)).then_some(start..start + value.len())
     }
 
-    fn among_arguments(&self, text: &str) -> Vec<Range<usize>> {
+    /// The word before its value, and whether the two are joined.
+    fn opening(&self) -> (&str, bool) {
         // An entrypoint's `exec "$@"` fails with "exec: x: not found".
-        let (opening, is_joined) = self.before.as_ref().map_or(("exec:", false), |it| (&it.text, it.is_joined));
+        self.before.as_ref().map_or(("exec:", false), |before| (&before.text, before.is_joined))
+    }
+
+    fn among_arguments(&self, text: &str) -> Vec<Range<usize>> {
+        let (opening, is_joined) = self.opening();
         let mut places: Vec<Range<usize>> = Vec::new();
         for (at, _) in text.match_indices(opening) {
             let rest = &text[at + opening.len()..];

@@ -132,6 +132,11 @@ fn every_released_metric_remains() {
     let metrics = Metrics::default();
     metrics.on_update(&Update::Recovered(Source::new(Kind::Pod, None)), 0);
     metrics.set_queue_depth("logs", 0);
+    // A family is left out until it has a series.
+    metrics.undecodable.get_or_create(&[("kind", "Pod".into())]).inc();
+    for errors in [&metrics.watch_errors, &metrics.write_errors] {
+        errors.get_or_create(&[("kind", "Pod".into()), ("reason", "Forbidden".into())]).inc();
+    }
     refresh(&metrics, true, &[], &Cluster::default(), 10);
     let page = metrics.scrape(&Report::all_healthy(), None, 100);
     for name in crate::testing::released("metrics.txt").iter().flat_map(|list| list.lines()) {
