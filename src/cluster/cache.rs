@@ -305,6 +305,10 @@ impl Cluster {
         second_of_pairs(key, &self.controlled_owners)
     }
 
+    pub fn owners_controlled_by(&self, key: ObjectKey) -> impl Iterator<Item = &Owner> {
+        self.controlled_by(key).filter_map(|key| self.owner(key))
+    }
+
     fn controls_anything(&self, key: ObjectKey) -> bool {
         second_of_pairs(key, &self.controlled_pods).next().is_some()
             || second_of_pairs(key, &self.controlled_owners).next().is_some()

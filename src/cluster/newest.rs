@@ -8,7 +8,8 @@ const HASH: &str = "controller-revision-hash";
 
 pub struct NewestRevision<'a> {
     workload: &'a Owner,
-    cluster: &'a Cluster,
+    /// What makes these pods, where the workload does not do so itself.
+    pub replica_set: Option<&'a Owner>,
     /// What a StatefulSet or DaemonSet labels these pods with.
     hash: Option<&'a str>,
 }
@@ -19,31 +20,41 @@ impl<'a> NewestRevision<'a> {
             "DaemonSet" => hash_of_daemon_set(workload, cluster),
             _ => workload.rollout.revision.as_deref(),
         };
-        Self { workload, cluster, hash }
+        Self { workload, replica_set: newest_replica_set(workload, cluster), hash }
     }
 
     pub fn has(&self, pod: &Pod) -> bool {
-        let Self { workload, cluster, hash } = *self;
-        let Some(controller) = &pod.template.controller else { return false };
+        let Self { workload, replica_set, hash } = *self;
+        let Some(controller) = &pod.template.controller else { return pod.id == workload.id() };
+        let is_made_by = |maker: &Owner| controller.kind == maker.this.kind && controller.name == maker.this.name;
+        let own_hash = pod.labels.get(HASH);
         // Until the controller has seen the newest spec, its status is about the revision before.
         workload.rollout.is_observed
             && match &*workload.this.kind {
-                "Deployment" => {
-                    let replica_set = cluster.owner(controller.key(pod.namespace()));
-                    workload.rollout.updated > 0 && replica_set.is_some_and(|set| self.is_made_by(set))
+                _ if !workload.this.is_a_known_workload() => {
+                    // Some label their pods with only the end of the revision's name.
+                    let is_older = hash.zip(own_hash).is_some_and(|(hash, own)| !hash.ends_with(own));
+                    replica_set.is_some_and(is_made_by) || is_made_by(workload) && !is_older
                 }
+                "Deployment" => workload.rollout.updated > 0 && replica_set.is_some_and(is_made_by),
                 _ if controller.uid != workload.this.uid => false,
                 "DaemonSet" if has_the_generation(pod, workload) => true,
-                "StatefulSet" | "DaemonSet" => hash.is_some() && pod.labels.get(HASH) == hash,
+                "StatefulSet" | "DaemonSet" => hash.is_some() && own_hash == hash,
                 _ => true,
             }
     }
+}
 
-    /// Whether this is a Deployment's newest ReplicaSet.
-    pub fn is_made_by(&self, replica_set: &Owner) -> bool {
-        replica_set.controller.as_ref().is_some_and(|owner| owner.uid == self.workload.this.uid)
-            && replica_set.note(REVISION) == self.workload.note(REVISION)
+fn newest_replica_set<'a>(workload: &Owner, cluster: &'a Cluster) -> Option<&'a Owner> {
+    let is_its_own = |set: &&Owner| {
+        set.this.kind == "ReplicaSet" && set.controller.as_ref().is_some_and(|owner| owner.uid == workload.this.uid)
+    };
+    let mut own = cluster.owners_controlled_by(workload.key()).filter(is_its_own);
+    if workload.this.is_a_known_workload() {
+        return own.find(|set| set.note(REVISION) == workload.note(REVISION));
     }
+    let number = |set: &Owner| set.note("rollout.argoproj.io/revision")?.parse::<u64>().ok();
+    own.max_by_key(|set| (number(set), set.rollout.wanted > 0, set.created))
 }
 
 /// A rollback raises a DaemonSet's generation and keeps the pods that have that template already. Only their hash

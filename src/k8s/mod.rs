@@ -15,8 +15,10 @@ use std::time::Duration;
 
 pub use fetch::{Fetcher, fetch};
 use kube::{Api, Client, api::ListParams};
+pub use objects::read_object;
 pub use pool::{Limits, RequestPool};
 pub use raw::{Raw, api_of};
+pub use revisions::list_revisions;
 use serde::de::DeserializeOwned;
 pub use watch::follow;
 pub use write::{create_event, write_diagnosis};

@@ -1,15 +1,20 @@
-//! Reads the objects that an investigation asks for.
+//! Reads the objects that an investigation asks for, and single objects of any kind.
 
 use k8s_openapi::api::authorization::v1::{LocalSubjectAccessReview, ResourceAttributes, SubjectAccessReviewSpec};
 use kube::{
     Api, Client,
-    api::{ListParams, PostParams},
+    api::{DynamicObject, GroupVersionKind, ListParams, PostParams},
     core::ObjectMeta,
+    discovery::{self, Scope},
 };
 use serde_json::{Value, json};
 
 use super::{TIMEOUT, raw::Raw, within};
-use crate::diagnose::investigate::{self, AccessReview, Query, Resource, Selection};
+use crate::{
+    diagnose::investigate::{self, AccessReview, Query, Resource, Selection},
+    error::ApiError,
+    model::Reference,
+};
 
 const OBJECTS: u32 = 500;
 /// Pods are read only as examples of their workload.
@@ -23,6 +28,18 @@ pub async fn answer(client: &Client, query: &Query) -> Option<Vec<Value>> {
         }
         Query::Access(review) => Some(vec![json!(is_allowed(client, review).await?)]),
     }
+}
+
+/// Asks the server how it serves the kind, since a plural cannot be guessed.
+pub async fn read_object(client: &Client, namespace: &str, object: &Reference) -> Result<Value, ApiError> {
+    let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
+    let kind = GroupVersionKind::gvk(group, version, &object.kind);
+    let (resource, capabilities) = within(TIMEOUT, discovery::pinned_kind(client, &kind)).await?;
+    let api = match capabilities.scope {
+        Scope::Namespaced => Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource),
+        Scope::Cluster => Api::all_with(client.clone(), &resource),
+    };
+    Ok(json!(within(TIMEOUT, api.get(&object.name)).await?))
 }
 
 fn api_for(client: &Client, resource: Resource, namespace: Option<&str>) -> Api<Raw> {
@@ -61,7 +78,7 @@ fn is_cut(continue_token: &Option<String>) -> bool {
     continue_token.as_ref().is_some_and(|token| !token.is_empty())
 }
 
-fn note(resource: Resource, error: &crate::error::ApiError) {
+fn note(resource: Resource, error: &ApiError) {
     tracing::debug!("cannot list {}, so an answer may be less specific: {error}", resource.api().plural);
 }
 

@@ -23,6 +23,14 @@ impl Reference {
         ObjectKey::of(namespace, &self.kind, &self.name)
     }
 
+    /// Whether poddiag knows how this kind rolls out or completes. Other projects have kinds of the same names.
+    pub fn is_a_known_workload(&self) -> bool {
+        matches!(
+            (&*self.api_version, &*self.kind),
+            ("apps/v1", "Deployment" | "StatefulSet" | "DaemonSet") | ("batch/v1", "Job" | "CronJob")
+        )
+    }
+
     pub fn id(&self, namespace: &str) -> Uid {
         self.uid.as_deref().map_or_else(|| Uid::in_place_of(self.key(namespace)), Uid::of)
     }
@@ -34,7 +42,7 @@ impl std::fmt::Display for Reference {
     }
 }
 
-/// A Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob.
+/// A Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob. `wait` reads other controllers into it too.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Owner {
     pub namespace: Name,
@@ -106,7 +114,7 @@ impl Owner {
     /// A Job's own word for why it has given up.
     pub fn failure(&self) -> Option<String> {
         let failed = self.failed.as_ref().filter(|failed| !failed.reason.is_empty())?;
-        Some(format!("{}: {}", failed.reason, failed.message))
+        Some(format!("{}: {}", failed.reason, failed.message).trim_end_matches([':', ' ']).into())
     }
 
     /// Changes whenever the template of a Deployment, StatefulSet or DaemonSet does.

@@ -1,10 +1,21 @@
 //! `poddiag wait`, with no operator running.
 
+mod custom;
+mod stalls;
+mod undone;
+
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::lab::{Cluster, Namespace, Outcome, Run, SERVE, Workload, poddiag};
 
+/// Most pods here have no readiness probe, and fail at once or never.
 pub fn wait(ns: &Namespace, args: &[&str]) -> Outcome {
+    wait_by_default(ns, &[args, &["--min-uptime", "4s"]].concat())
+}
+
+fn wait_by_default(ns: &Namespace, args: &[&str]) -> Outcome {
     let mut command = poddiag();
     command.arg("--kubeconfig").arg(ns.cluster.kubeconfig()).args(["-n", &ns.name, "wait"]).args(args);
     if !args.contains(&"--timeout") {
@@ -26,6 +37,37 @@ fn as_kind(kind: &str, name: &str, script: &str) -> Value {
     let mut manifest: Value = serde_json::from_str(&Workload::deployment(name, script).to_string()).unwrap();
     manifest["kind"] = kind.into();
     manifest
+}
+
+/// Installs or upgrades the release `shop`, which consists of these objects.
+fn upgrade(ns: &Namespace, objects: &[Value], flags: &[&str]) -> Outcome {
+    let chart = tempfile::tempdir().unwrap();
+    fs::create_dir(chart.path().join("templates")).unwrap();
+    fs::write(chart.path().join("Chart.yaml"), "apiVersion: v2\nname: shop\nversion: 1.0.0\n").unwrap();
+    for (number, object) in objects.iter().enumerate() {
+        fs::write(chart.path().join(format!("templates/{number}.yaml")), format!("{object:#}")).unwrap();
+    }
+    ns.cluster.helm(&["upgrade", "--install", "-n", &ns.name, "shop"]).arg(chart.path()).args(flags).outcome()
+}
+
+/// Its pods turn ready only if the script gets to its end.
+fn probed(kind: &str, name: &str, script: &str) -> Value {
+    let mut manifest = as_kind(kind, name, &format!("{script}; touch /state/up; {SERVE}"));
+    manifest["spec"]["template"]["spec"]["containers"][0]["readinessProbe"] =
+        json!({"exec": {"command": ["cat", "/state/up"]}, "periodSeconds": 1, "timeoutSeconds": 10});
+    manifest
+}
+
+#[test]
+fn a_pod_without_a_readiness_probe_must_last() {
+    let ns = Cluster::shared().namespace("wait-late");
+    ns.apply(&Workload::deployment("api", "sleep 12; exit 1"));
+    assert_ends(&wait_by_default(&ns, &["deployment/api"]), 1, &["Deployment/api has failed", "ApplicationError"]);
+
+    ns.apply(&Workload::deployment("web", SERVE));
+    assert_ends(&wait_by_default(&ns, &["deployment/web"]), 0, &["is rolled out"]);
+    let strict = wait_by_default(&ns, &["deployment/web", "--min-uptime", "1h", "--timeout", "10s"]);
+    assert_ends(&strict, 3, &["has no readiness probe, so it must run for 3600s"]);
 }
 
 #[test]
@@ -112,7 +154,7 @@ fn several_targets_a_selector_and_a_manifest_all_gate_on_every_workload() {
         yaml(&manifests[0]),
         yaml(&manifests[1])
     );
-    std::fs::write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    fs::write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     ns.apply(&text);
     let path = file.path().to_str().unwrap();
     for args in [&["deploy/web", "job/seed"][..], &["-l", "app in (web,seed)"], &["-f", path]] {

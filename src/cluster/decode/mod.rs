@@ -1,6 +1,7 @@
 //! Reads API objects into the model's types, skipping every field that no rule needs.
 
 mod container;
+pub mod custom;
 mod event;
 mod expansions;
 mod istio;

@@ -10,7 +10,7 @@ use crate::{
     model::{Labels, Name, Owner, Reference, Rollout},
 };
 
-const NOTES: [&str; 13] = [
+pub const NOTES: [&str; 14] = [
     "argocd.argoproj.io/tracking-id",
     "argocd.argoproj.io/instance",
     "kustomize.toolkit.fluxcd.io/name",
@@ -22,6 +22,7 @@ const NOTES: [&str; 13] = [
     "meta.helm.sh/release-name",
     "meta.helm.sh/release-namespace",
     "deployment.kubernetes.io/revision",
+    "rollout.argoproj.io/revision",
     "poddiag.dev/ignore",
     "poddiag.dev/runbook",
 ];

@@ -36,6 +36,9 @@ pub struct Wait {
     /// Overlook trouble that heals within this time [default: none for a crash, a few seconds for a pod that cannot start]
     #[arg(long, value_parser = parse_duration, value_name = "DURATION")]
     tolerance: Option<Seconds>,
+    /// How long a container without a readiness probe must have run before it counts as working
+    #[arg(long, default_value = "30s", value_parser = parse_duration, value_name = "DURATION")]
+    min_uptime: Seconds,
     /// Give up after this long and exit 3; 0 waits for ever
     #[arg(long, default_value = "0", value_parser = parse_duration, value_name = "DURATION")]
     timeout: Seconds,
@@ -60,7 +63,8 @@ impl Wait {
         }
         print_notes(&notes);
         let (home, timeout) = (connection.operator_namespace.clone(), (self.timeout > 0).then_some(self.timeout));
-        let outcome = super::wait(client, &Options { wanted, home, tolerance: self.tolerance, timeout }, hooks).await?;
+        let options = Options { wanted, home, tolerance: self.tolerance, min_uptime: self.min_uptime, timeout };
+        let outcome = super::wait(client, &options, hooks).await?;
         print_notes(&outcome.report.notes);
         print(&match self.output {
             Format::Text => outcome.render(&Terminal),
@@ -81,7 +85,7 @@ impl Wait {
             wanted.extend(Wanted::of_manifests(input, namespace, notes)?);
         }
         // Success would pass the wrong file for a good rollout.
-        if wanted.is_empty() {
+        if !wanted.iter().any(Wanted::must_have_pods) {
             return Err(Error::input(
                 &self.filename[0],
                 "it holds no Deployment, StatefulSet, DaemonSet or Job".into(),

@@ -6,16 +6,18 @@ mod tests;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
+    controllers::Controllers,
     hooks::{Hooks, Run},
-    judge::{Decision, Judge},
-    progress,
+    judge::{Decision, Judge, Strictness},
+    progress::Progress,
+    stall::Stall,
     wanted::{Wanted, can_be_judged},
 };
 use crate::{
     api::PodFailureDiagnosis,
     cluster::Cluster,
     error::Error,
-    model::{Name, ObjectKey, Owner, Pod, Seconds, Time},
+    model::{Name, ObjectKey, Owner, Pod, Reference, Seconds, Time},
     record::Finding,
 };
 
@@ -25,13 +27,16 @@ const AFTER_A_HOOK: Seconds = 4;
 pub struct Gate {
     wanted: Vec<Wanted>,
     hooks: Vec<Hooks>,
-    tolerance: Seconds,
+    pub controllers: Controllers,
+    strictness: Strictness,
     began: Time,
     judges: HashMap<ObjectKey, Judge>,
     /// By namespace and `Kind/name`.
     members: BTreeMap<(Name, String), Member>,
     /// How the names of the members' pods begin, in each namespace.
     pod_prefixes: HashSet<(Name, String)>,
+    /// The members and their ReplicaSets. A custom controller names its pods as it likes.
+    pod_makers: HashSet<ObjectKey>,
     hook_last_ran: Option<Time>,
 }
 
@@ -45,6 +50,8 @@ pub struct Member {
     /// The release that it is a hook of.
     pub hook_of: Option<String>,
     pub state: State,
+    /// Why some of its pods keep an earlier spec.
+    pub held_back: Option<String>,
 }
 
 #[derive(Clone)]
@@ -54,8 +61,12 @@ pub enum State {
     RolledOut,
     Completed,
     Failed {
-        /// A Job's own word for it, where it has given up.
+        /// Its own word for it, where it has given up.
         why: Option<String>,
+        findings: Vec<Finding>,
+    },
+    Stalled {
+        stall: Stall,
         findings: Vec<Finding>,
     },
     /// A hook that did not complete, and that Helm has deleted.
@@ -63,36 +74,40 @@ pub enum State {
 }
 
 impl Gate {
-    pub fn new(wanted: Vec<Wanted>, hooks: Vec<Hooks>, tolerance: Seconds, began: Time) -> Self {
-        let (judges, members, pod_prefixes) = Default::default();
-        Self { wanted, hooks, tolerance, began, judges, members, pod_prefixes, hook_last_ran: None }
+    pub fn new(wanted: Vec<Wanted>, hooks: Vec<Hooks>, strictness: Strictness, began: Time) -> Self {
+        let (judges, members, pod_prefixes, pod_makers, hook_last_ran) = Default::default();
+        let controllers = Controllers::new(&wanted);
+        Self { wanted, hooks, controllers, strictness, began, judges, members, pod_prefixes, pod_makers, hook_last_ran }
     }
 
     /// Works out what belongs to the wanted now, and says whether there is a new workload among it.
     pub fn find_members(&mut self, cluster: &Cluster) -> Result<bool, Error> {
         self.hooks.iter_mut().for_each(|hooks| hooks.observe(cluster));
+        self.controllers.observe(cluster);
         // A Job that has completed stays so, even once it has been deleted and forgotten.
         self.members.retain(|_, member| matches!(member.state, State::Completed));
         let mut found = Vec::new();
         for wanted in &self.wanted {
-            let owners = wanted.members(cluster);
-            if owners.is_empty() && !self.is_known(wanted, cluster) {
+            let owners = [wanted.members(cluster), self.controllers.members(wanted, cluster)].concat();
+            let may_be_empty = !wanted.must_have_pods() || !self.controllers.are_all_read();
+            if owners.is_empty() && !may_be_empty && !self.is_known(wanted, cluster) {
                 return Err(wanted.not_found());
             }
-            found.extend(owners.into_iter().map(|owner| Member::of(owner, None)));
+            found.extend(owners.into_iter().map(|owner| Member::of(owner, None, cluster)));
         }
         for hooks in &self.hooks {
             found.extend(
                 hooks.outstanding(cluster).into_iter().map(|(job, run)| Member::hook(hooks, job, run, cluster)),
             );
         }
-        let known_prefixes = self.pod_prefixes.len();
+        let known_makers = self.pod_makers.len();
         for member in found {
-            self.judges.entry(member.key).or_insert_with(|| Judge::new(self.tolerance, self.began));
+            self.judges.entry(member.key).or_insert_with(|| Judge::new(self.strictness, self.began));
+            self.pod_makers.extend(cluster.owners_controlled_by(member.key).map(Owner::key).chain([member.key]));
             self.pod_prefixes.insert((member.namespace.clone(), member.pod_prefix().into()));
             self.members.insert((member.namespace.clone(), member.name.clone()), member);
         }
-        Ok(self.pod_prefixes.len() > known_prefixes)
+        Ok(self.pod_makers.len() > known_makers)
     }
 
     /// Whether it exists although it has no workload to follow.
@@ -107,12 +122,21 @@ impl Gate {
 
     pub fn on_pod(&mut self, pod: &Pod) {
         self.hooks.iter_mut().for_each(|hooks| hooks.on_pod(pod));
+        self.controllers.on_pod(pod);
     }
 
     pub fn may_own(&self, pod: &Pod) -> bool {
         let is_named_like =
             |(namespace, prefix): &(Name, String)| namespace == pod.namespace() && pod.name.starts_with(prefix);
-        self.pod_prefixes.iter().any(is_named_like) || self.hooks.iter().any(|hooks| hooks.may_own(pod))
+        let maker = pod.template.controller.as_ref().map(|controller| controller.key(pod.namespace()));
+        maker.is_some_and(|maker| self.pod_makers.contains(&maker))
+            || self.pod_prefixes.iter().any(is_named_like)
+            || self.hooks.iter().any(|hooks| hooks.may_own(pod))
+    }
+
+    /// The next custom controller to read.
+    pub fn take_due(&mut self, now: Time) -> Option<(Name, Reference)> {
+        self.controllers.take_due(|key| self.judges.contains_key(&key), now)
     }
 
     pub fn hear(&mut self, finding: Finding, now: Time) {
@@ -126,21 +150,27 @@ impl Gate {
     /// Brings each member's state up to date, and says whether the wait is over.
     pub fn judge(&mut self, cluster: &Cluster, is_examining: bool, now: Time) -> bool {
         for member in self.members.values_mut().filter(|member| matches!(member.state, State::Waiting(_))) {
-            let hook_pod = || self.hooks.iter().flat_map(Hooks::pods).find(|pod| pod.key() == member.key);
-            let owner = cluster.owner_or_deleted(member.key).or_else(hook_pod);
+            let hook_pod = self.hooks.iter().flat_map(Hooks::pods).find(|pod| pod.key() == member.key);
+            let owner = hook_pod.or(self.controllers.owner(member.key)).or(cluster.owner_or_deleted(member.key));
             let (Some(owner), Some(judge)) = (owner, self.judges.get_mut(&member.key)) else {
                 continue;
             };
-            match judge.decide(owner, cluster, is_examining, now) {
-                Some(Decision::Done) if matches!(&*owner.this.kind, "Job" | "Pod") => member.state = State::Completed,
+            match judge.decide(&Progress::of(owner, cluster), is_examining, now) {
+                Some(Decision::Done) if owner.succeeded.is_some() => member.state = State::Completed,
                 Some(Decision::Done) => member.state = State::RolledOut,
                 Some(Decision::Failed(findings)) => member.state = State::Failed { why: owner.failure(), findings },
+                Some(Decision::Stalled(stall, findings)) => member.state = State::Stalled { stall, findings },
                 None if member.hook_of.is_some() => self.hook_last_ran = Some(now),
-                None => {}
+                None => member.state = judge.doubt.clone().map_or(member.state.clone(), State::Waiting),
             }
         }
         let helm_may_go_on = self.hook_last_ran.is_some_and(|ran| now - ran < AFTER_A_HOOK);
-        self.members().any(Member::has_failed) || self.members().all(Member::is_done) && !helm_may_go_on
+        let may_be_more = helm_may_go_on || !self.controllers.are_all_read();
+        self.members().any(Member::has_failed) || self.members().all(Member::is_done) && !may_be_more
+    }
+
+    pub fn hooks(&self) -> &[Hooks] {
+        &self.hooks
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
@@ -156,25 +186,27 @@ impl Gate {
         let notes_of = |hooks: &Hooks| -> Vec<_> {
             hooks.strangers(cluster).into_iter().map(|job| note(job.to_owned(), &hooks.release)).collect()
         };
-        self.hooks.iter().flat_map(notes_of).collect()
+        self.hooks.iter().flat_map(notes_of).chain(self.controllers.notes()).collect()
     }
 }
 
 impl Member {
-    fn of(owner: &Owner, hook_of: Option<String>) -> Self {
-        let (name, state) = (owner.this.to_string(), State::Waiting(progress::describe(owner)));
-        Self { key: owner.key(), namespace: owner.namespace.clone(), name, hook_of, state }
+    fn of(owner: &Owner, hook_of: Option<String>, cluster: &Cluster) -> Self {
+        let progress = Progress::of(owner, cluster);
+        let (name, state, held_back) =
+            (owner.this.to_string(), State::Waiting(progress.describe()), progress.held_back());
+        Self { key: owner.key(), namespace: owner.namespace.clone(), name, hook_of, state, held_back }
     }
 
     fn hook(hooks: &Hooks, hook: &str, run: &Run, cluster: &Cluster) -> Self {
         let (namespace, hook_of) = (hooks.namespace.clone(), Some(hooks.release.clone()));
         let owner = hooks.owner(hook, cluster);
         if let Some(owner) = owner.filter(|owner| can_be_judged(owner, cluster)) {
-            return Self::of(owner, hook_of);
+            return Self::of(owner, hook_of, cluster);
         }
         let kind = owner.map_or("Job", |owner| &owner.this.kind);
         let (key, name) = (ObjectKey::of(&namespace, kind, hook), format!("{kind}/{hook}"));
-        Self { key, namespace, name, hook_of, state: State::Deleted(run.clone()) }
+        Self { key, namespace, name, hook_of, state: State::Deleted(run.clone()), held_back: None }
     }
 
     /// Pods are named after their workload, cut short to leave room for a suffix.
@@ -184,7 +216,7 @@ impl Member {
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.state, State::Failed { .. } | State::Deleted(_))
+        matches!(self.state, State::Failed { .. } | State::Stalled { .. } | State::Deleted(_))
     }
 
     pub fn is_done(&self) -> bool {
@@ -192,7 +224,7 @@ impl Member {
     }
 
     pub fn findings(&self) -> &[Finding] {
-        if let State::Failed { findings, .. } = &self.state { findings } else { &[] }
+        if let State::Failed { findings, .. } | State::Stalled { findings, .. } = &self.state { findings } else { &[] }
     }
 
     pub fn stored_diagnoses(&self) -> &[PodFailureDiagnosis] {

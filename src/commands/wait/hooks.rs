@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A post-upgrade hook may be a little older than the ReplicaSets of its own upgrade.
-const SAME_UPGRADE: Seconds = 10;
+pub const SAME_UPGRADE: Seconds = 10;
 
 pub struct Hooks {
     pub namespace: Name,
@@ -128,7 +128,7 @@ impl Hooks {
     }
 
     /// Charts begin their names with the release's, but so may those of a release with a longer name.
-    fn is_named_after_it(&self, job: &str, cluster: &Cluster) -> bool {
+    pub fn is_named_after_it(&self, job: &str, cluster: &Cluster) -> bool {
         let mut releases = self.neighbours(cluster).filter_map(Owner::helm_release);
         begins_with(job, &self.release)
             && !releases.any(|other| other.len() > self.release.len() && begins_with(job, other))

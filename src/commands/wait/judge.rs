@@ -5,16 +5,20 @@ mod tests;
 
 use std::collections::HashMap;
 
-use super::progress;
+use super::{
+    progress::{Progress, are_all_well, is_well},
+    stall::Stall,
+    uptime,
+};
 use crate::{
     cause::Cause,
     cluster::Cluster,
     diagnose::classify::Scope,
-    model::{Owner, Pod, Seconds, Time, Uid},
+    model::{Pod, Seconds, Time, Uid},
     record::Finding,
 };
 
-/// A pod with no readiness probe is available the moment that it starts, even if it is about to crash.
+/// How long a rollout must stay done.
 const SETTLE: Seconds = 4;
 /// A container that has run this long is not about to crash from its start, so a shorter wait will do.
 const LONG_RUNNING: Seconds = 60;
@@ -29,15 +33,28 @@ const HEARTBEAT: Seconds = 5;
 pub enum Decision {
     Done,
     Failed(Vec<Finding>),
+    /// With all that has failed in its pods, of any revision.
+    Stalled(Stall, Vec<Finding>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Strictness {
+    /// How long trouble may take to heal.
+    pub tolerance: Seconds,
+    /// How long a container without a readiness probe must have run.
+    pub min_uptime: Seconds,
 }
 
 pub struct Judge {
-    tolerance: Seconds,
+    strictness: Strictness,
     began: Time,
     /// By pod and cause.
     failures: HashMap<(Option<Uid>, Cause), Failure>,
     done_since: Option<Time>,
     failed_since: Option<Time>,
+    stalled_since: Option<Time>,
+    /// Why a rollout that is done is not trusted yet.
+    pub doubt: Option<String>,
 }
 
 struct Failure {
@@ -47,8 +64,9 @@ struct Failure {
 }
 
 impl Judge {
-    pub fn new(tolerance: Seconds, began: Time) -> Self {
-        Self { tolerance, began, failures: HashMap::new(), done_since: None, failed_since: None }
+    pub fn new(strictness: Strictness, began: Time) -> Self {
+        let (failures, done_since, failed_since, stalled_since, doubt) = Default::default();
+        Self { strictness, began, failures, done_since, failed_since, stalled_since, doubt }
     }
 
     pub fn hear(&mut self, finding: Finding, now: Time) {
@@ -58,44 +76,46 @@ impl Judge {
     }
 
     /// `None` while it is too early to say.
-    pub fn decide(&mut self, workload: &Owner, cluster: &Cluster, is_examining: bool, now: Time) -> Option<Decision> {
-        if workload.succeeded.is_some() {
+    pub fn decide(&mut self, progress: &Progress, is_examining: bool, now: Time) -> Option<Decision> {
+        if progress.workload.succeeded.is_some() {
             return Some(Decision::Done);
         }
         self.failures.retain(|_, failure| !failure.has_passed(now));
-        let newest_pods = newest_pods(workload, cluster);
-        let failures = self.failures_of(workload, cluster);
-        if workload.failed.is_some() || self.is_any_real(&failures, &newest_pods, cluster, now) {
+        let pods = progress.staying_pods();
+        let failures = self.failures_of(progress);
+        if progress.workload.failed.is_some() || self.is_any_real(&failures, &pods, progress.cluster, now) {
             let findings = failures.iter().map(|failure| failure.finding.clone()).collect();
             return self.fail_once_explained(findings, is_examining, now);
         }
         self.failed_since = None;
-        if workload.rollout.is_done && are_all_well(&newest_pods) {
-            return self.succeed_once_settled(&newest_pods, is_examining, now);
+        if progress.is_done() && are_all_well(&pods) {
+            self.stalled_since = None;
+            return self.succeed_once_settled(&pods, is_examining, now);
         }
-        self.done_since = None;
-        None
+        (self.done_since, self.doubt) = (None, None);
+        self.stall_once_it_lasts(progress, now)
     }
 
-    /// Those of the newest revision. A routine one counts only once the workload has given up.
-    fn failures_of(&self, workload: &Owner, cluster: &Cluster) -> Vec<&Failure> {
-        let has_given_up = workload.failed.is_some();
+    /// Those of the pods that stay. A routine one counts only once the workload has given up.
+    fn failures_of(&self, progress: &Progress) -> Vec<&Failure> {
+        let has_given_up = progress.workload.failed.is_some();
         self.failures
             .values()
             .filter(|failure| has_given_up || !failure.finding.verdict.cause.is_routine())
-            .filter(|failure| progress::concerns_newest(workload, &failure.finding, cluster))
+            .filter(|failure| progress.is_concerned_by(&failure.finding))
             .collect()
     }
 
     /// Whether something has failed past the tolerance, or is still down when that ends.
-    fn is_any_real(&self, failures: &[&Failure], newest_pods: &[&Pod], cluster: &Cluster, now: Time) -> bool {
+    fn is_any_real(&self, failures: &[&Failure], pods: &[&Pod], cluster: &Cluster, now: Time) -> bool {
         // Each try of a Job has a new pod, so the tolerance runs from the first failure of any.
         let Some(first) = failures.iter().map(|failure| failure.first_heard).min() else { return false };
-        let has_tolerance_ended = now - first >= self.tolerance;
-        let is_up = newest_pods.iter().any(|pod| !pod.is_finished()) && are_all_well(newest_pods);
+        let tolerance = self.strictness.tolerance;
+        let has_tolerance_ended = now - first >= tolerance;
+        let is_up = pods.iter().any(|pod| !pod.is_finished()) && are_all_well(pods);
         failures.iter().any(|Failure { finding, .. }| {
             let is_new = finding.at >= self.began;
-            let is_past_tolerance = self.tolerance == 0 || finding.at - first >= self.tolerance;
+            let is_past_tolerance = tolerance == 0 || finding.at - first >= tolerance;
             (is_new && is_past_tolerance) || (has_tolerance_ended && is_still_down(finding, is_up, cluster))
         })
     }
@@ -110,9 +130,9 @@ impl Judge {
         (now - failed_since >= wait).then_some(Decision::Failed(findings))
     }
 
-    fn succeed_once_settled(&mut self, newest_pods: &[&Pod], is_examining: bool, now: Time) -> Option<Decision> {
+    fn succeed_once_settled(&mut self, pods: &[&Pod], is_examining: bool, now: Time) -> Option<Decision> {
         let done_since = *self.done_since.get_or_insert(now);
-        let mut starts = newest_pods.iter().flat_map(|pod| &pod.statuses).filter_map(|status| status.running_since());
+        let mut starts = pods.iter().flat_map(|pod| &pod.statuses).filter_map(|status| status.running_since());
         let wait = if is_examining {
             EXAMINING_WAIT
         } else if starts.all(|started| now - started > LONG_RUNNING) {
@@ -120,7 +140,21 @@ impl Judge {
         } else {
             SETTLE
         };
-        (now - done_since >= wait).then_some(Decision::Done)
+        self.doubt = uptime::shortfall(pods, self.strictness.min_uptime, done_since, now);
+        (now - done_since >= wait && self.doubt.is_none()).then_some(Decision::Done)
+    }
+
+    fn stall_once_it_lasts(&mut self, progress: &Progress, now: Time) -> Option<Decision> {
+        let findings = self.failures.values().map(|failure| &failure.finding);
+        let findings: Vec<_> = findings.filter(|finding| is_still_down(finding, false, progress.cluster)).collect();
+        let has_failed = |pod: &Pod| findings.iter().flat_map(|finding| &finding.pod).any(|it| it.id == pod.id);
+        let Some(stall) = Stall::of(progress, has_failed) else {
+            self.stalled_since = None;
+            return None;
+        };
+        let has_lasted = now - *self.stalled_since.get_or_insert(now);
+        (has_lasted >= stall.counts_after.max(self.strictness.tolerance))
+            .then(|| Decision::Stalled(stall, findings.into_iter().cloned().collect()))
     }
 }
 
@@ -129,19 +163,6 @@ impl Failure {
     fn has_passed(&self, now: Time) -> bool {
         self.finding.verdict.scope == Scope::Ongoing && now - self.last_heard > HEARTBEAT
     }
-}
-
-fn newest_pods<'a>(workload: &Owner, cluster: &'a Cluster) -> Vec<&'a Pod> {
-    let pods = cluster.pods_of(workload.key()).map(|pod| &**pod);
-    pods.filter(|pod| progress::is_newest(workload, pod, cluster)).collect()
-}
-
-fn is_well(pod: &Pod) -> bool {
-    pod.ready || pod.is_finished()
-}
-
-fn are_all_well(pods: &[&Pod]) -> bool {
-    pods.iter().all(|pod| is_well(pod))
 }
 
 fn is_still_down(finding: &Finding, is_workload_up: bool, cluster: &Cluster) -> bool {

@@ -1,5 +1,6 @@
 //! `poddiag wait`: follows rollouts and Jobs, with the operator's pipeline and none of its writes.
 
+mod controllers;
 mod flags;
 mod gate;
 mod hook_pods;
@@ -7,7 +8,10 @@ mod hooks;
 mod judge;
 mod outcome;
 mod progress;
+mod stall;
 mod traces;
+mod undone;
+mod uptime;
 mod wanted;
 
 use std::{
@@ -17,12 +21,13 @@ use std::{
 };
 
 pub use flags::Wait;
-use gate::{Gate, Member};
+use gate::{Gate, Member, State};
 use hooks::Hooks;
+use judge::Strictness;
 use kube::Client;
 use outcome::Outcome;
 use tokio::sync::mpsc;
-use wanted::{HELPFUL, Wanted};
+use wanted::Wanted;
 
 use super::{
     output::{Report, Unready, sanitized},
@@ -32,18 +37,21 @@ use crate::{
     cluster::{Cluster, Kind, Object, Source, Update},
     diagnose::notice::Patience,
     error::Error,
-    k8s::{self, Fetcher},
+    k8s::{self, Fetcher, Limits, RequestPool},
     model::{Pod, Seconds, Time, Uid, now},
     pipeline::{self, Input, Pipeline},
     record::{self, Finding, Recorder},
 };
 
 const TICK: Duration = Duration::from_millis(200);
+/// How long a controller may take to make the pods or ReplicaSets by which a release is found.
+const FIRST_PODS: Seconds = 3;
 
 struct Options {
     wanted: Vec<Wanted>,
     home: String,
     tolerance: Option<Seconds>,
+    min_uptime: Seconds,
     timeout: Option<Seconds>,
 }
 
@@ -54,11 +62,13 @@ async fn wait(client: Client, options: &Options, hooks: Vec<Hooks>) -> Result<Ou
         tokio::spawn(k8s::follow(client.clone(), source.clone(), sender.clone()));
     }
     let mut fetcher = Fetcher::new(client.clone(), None);
+    let mut reads = RequestPool::new(Limits { per_second: 40, at_once: 8, with_stuck_ones: 16 });
     let mut ticks = tokio::time::interval(TICK);
     loop {
         tokio::select! {
             Some(update) = updates.recv() => follower.on_update(update, now())?,
             response = fetcher.next() => follower.pipeline.on_responses([response], now()),
+            (key, answer) = reads.next() => follower.gate.controllers.on_read(key, answer, now()),
             _ = ticks.tick() => {
                 if follower.tick(now())? {
                     return Ok(follower.decided(client, now()).await);
@@ -69,6 +79,12 @@ async fn wait(client: Client, options: &Options, hooks: Vec<Hooks>) -> Result<Ou
             }
         }
         fetcher.start_requests(&mut follower.pipeline, now());
+        while reads.has_room(now())
+            && let Some((namespace, object)) = follower.gate.take_due(now())
+        {
+            let client = client.clone();
+            reads.start(async move { (object.key(&namespace), k8s::read_object(&client, &namespace, &object).await) });
+        }
     }
 }
 
@@ -92,11 +108,12 @@ impl<'a> Follower<'a> {
         let recorder = Recorder::new(record::Settings::WITHOUT_LIMITS);
         let mut sources: HashSet<_> = options.wanted.iter().flat_map(Wanted::sources).collect();
         sources.extend(Source::missing_node_events(&sources));
+        let strictness = Strictness { tolerance: options.tolerance.unwrap_or(0), min_uptime: options.min_uptime };
         Self {
             options,
             began: now,
             pipeline: Pipeline::new(settings, Cluster::new(&options.home), recorder),
-            gate: Gate::new(options.wanted.clone(), hooks, options.tolerance.unwrap_or(0), now),
+            gate: Gate::new(options.wanted.clone(), hooks, strictness, now),
             unlisted: sources,
             other_pods: HashMap::new(),
         }
@@ -108,7 +125,7 @@ impl<'a> Follower<'a> {
         }
         match update {
             Update::Failed { source, error } if matches!(error.code, Some(401 | 403 | 404)) => {
-                if !HELPFUL.contains(&source.kind) {
+                if self.options.wanted.iter().any(|wanted| wanted.needed_kinds().contains(&source.kind)) {
                     return Err(Error::api(&format!("watch {source}"), error));
                 }
                 self.unlisted.remove(&source);
@@ -135,7 +152,11 @@ impl<'a> Follower<'a> {
         if !self.unlisted.is_empty() {
             return Ok(false);
         }
-        if self.gate.find_members(&self.pipeline.cluster)? {
+        let has_new_members = match self.gate.find_members(&self.pipeline.cluster) {
+            Err(_) if now - self.began < FIRST_PODS => return Ok(false),
+            found => found?,
+        };
+        if has_new_members {
             for (_, (pod, live)) in self.other_pods.extract_if(|_, (pod, _)| self.gate.may_own(pod)) {
                 self.pipeline.apply(Update::Applied { object: Object::Pod(pod), live }, now);
             }
@@ -157,21 +178,34 @@ impl<'a> Follower<'a> {
     fn outcome(&self, now: Time) -> Outcome {
         let mut members: Vec<_> = self.gate.members().cloned().collect();
         members.sort_by_key(|member| (!member.has_failed(), member.is_done()));
-        let (wanted, notes) = (self.options.wanted.clone(), self.gate.notes(&self.pipeline.cluster));
+        let wanted: Vec<_> = self.options.wanted.iter().filter(|wanted| wanted.must_have_pods()).cloned().collect();
+        let notes = self.gate.notes(&self.pipeline.cluster);
         let report = Report { now, scope: outcome::subject(&wanted), notes, ..Report::default() };
         Outcome { wanted, members, gave_up_after: None, report }
     }
 
+    fn unready(&self, is_of_interest: impl Fn(&Member) -> bool, now: Time) -> Unready {
+        let (cluster, members) = (&self.pipeline.cluster, self.gate.members().filter(|member| is_of_interest(member)));
+        let pods = members.flat_map(|member| cluster.pods_of(member.key).chain(cluster.pod_by_key(member.key)));
+        Unready::among(pods, cluster, now)
+    }
+
     fn timed_out(&self, now: Time) -> Outcome {
-        let (cluster, mut outcome) = (&self.pipeline.cluster, self.outcome(now));
-        let waiting = self.gate.members().filter(|member| !member.is_done());
-        outcome.report.unready = Unready::among(waiting.flat_map(|member| cluster.pods_of(member.key)), cluster, now);
+        let mut outcome = self.outcome(now);
+        outcome.report.unready = self.unready(|member| !member.is_done(), now);
         Outcome { gave_up_after: self.options.timeout, ..outcome }
     }
 
-    /// Looks for the mistake behind each failure.
+    /// Looks for an upgrade that was undone, and for the mistake behind each failure.
     async fn decided(self, client: Client, now: Time) -> Outcome {
         let mut outcome = self.outcome(now);
+        let report = &mut outcome.report;
+        report.unready = self.unready(|member| matches!(member.state, State::Stalled { .. }), now);
+        for hooks in self.gate.hooks() {
+            report
+                .observations
+                .extend(undone::read(&client, hooks, &self.pipeline.cluster, now, &mut report.notes).await);
+        }
         let mut findings: Vec<_> = outcome.members.iter().flat_map(Member::findings).cloned().collect();
         findings.sort_by_key(|finding| finding.at);
         let mut snapshot = Snapshot::new(self.pipeline.cluster, Supplier::Cluster(client), now);

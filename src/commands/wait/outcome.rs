@@ -15,7 +15,7 @@ pub struct Outcome {
     /// Those that have failed come first, and those that are done last. Empty if the cluster did not answer.
     pub members: Vec<Member>,
     pub gave_up_after: Option<Seconds>,
-    /// The diagnoses of a failure, or the pods that were still not ready.
+    /// The diagnoses of a failure, the pods that were still not ready, and the upgrades that were undone.
     pub report: Report,
 }
 
@@ -29,17 +29,16 @@ impl Outcome {
 
     /// All but the diagnoses.
     pub fn summary(&self, layout: &impl Layout) -> String {
-        let advice = self.members.first().and_then(advice).map(|advice| layout.paragraph(&advice));
-        join([
-            layout.headline(&text::sanitize(&self.headline())),
-            layout.table(&self.table()),
-            advice.unwrap_or_default(),
-            layout.unready(&self.report.unready),
-        ])
+        let advice = self.members.iter().flat_map(advice).map(|advice| layout.paragraph(&text::sanitize(&advice)));
+        let undone = self.report.observations.iter().map(|observation| layout.observation(observation));
+        let top = [layout.headline(&text::sanitize(&self.headline())), layout.table(&self.table())];
+        join(top.into_iter().chain([layout.unready(&self.report.unready)]).chain(advice).chain(undone))
     }
 
     pub fn render(&self, layout: &impl Layout) -> String {
-        let diagnoses = (!self.report.diagnoses.is_empty()).then(|| self.report.render(layout));
+        let Report { diagnoses, now, scope, .. } = &self.report;
+        let rest = Report { diagnoses: diagnoses.clone(), now: *now, scope: scope.clone(), ..Report::default() };
+        let diagnoses = (!diagnoses.is_empty()).then(|| rest.render(layout));
         join([self.summary(layout)].into_iter().chain(diagnoses))
     }
 
@@ -57,6 +56,12 @@ impl Outcome {
             (Some(member), _) if member.has_failed() => failure(member),
             (Some(Member { name, state: State::Completed, .. }), _) if self.is_about_one() => {
                 format!("{name} has completed.")
+            }
+            (_, wanted) if !self.report.observations.is_empty() => {
+                format!("An upgrade of {} failed and was undone. What ran before it is ready again.", subject(wanted))
+            }
+            (_, wanted) if self.members.iter().any(|member| member.held_back.is_some()) => {
+                format!("The pods of {} are ready, but not all have the newest spec.", subject(wanted))
             }
             (_, [only @ (Wanted::Workload { .. } | Wanted::Release { .. })]) => format!("{only} is rolled out."),
             _ => format!("Done: {}.", subject(&self.wanted)),
@@ -88,6 +93,7 @@ pub fn subject(wanted: &[Wanted]) -> String {
 
 fn failure(member: &Member) -> String {
     let (why, is_certain) = match &member.state {
+        State::Stalled { stall, .. } => return format!("The rollout of {} is stuck: {}.", member.name, stall.why),
         State::Deleted(run) => (run.why.as_ref(), run.is_certain),
         State::Failed { why, .. } => (why.as_ref(), true),
         _ => (None, true),
@@ -100,6 +106,8 @@ fn failure(member: &Member) -> String {
 fn state(member: &Member, now: Seconds) -> String {
     match &member.state {
         State::Waiting(progress) => progress.clone(),
+        State::RolledOut if member.held_back.is_some() => "ready, but not updated".into(),
+        State::Stalled { .. } => "stuck".into(),
         State::RolledOut => "rolled out".into(),
         State::Completed => "completed".into(),
         State::Failed { .. } => "failed".into(),
@@ -109,10 +117,13 @@ fn state(member: &Member, now: Seconds) -> String {
 }
 
 fn advice(member: &Member) -> Option<String> {
-    let is_unexplained = matches!(&member.state, State::Deleted(run) if run.diagnoses.is_empty());
-    is_unexplained.then(|| {
-        "Its log was deleted with it. To see the cause, take hook-failed out of its helm.sh/hook-delete-policy and \
-         upgrade again, or install poddiag's operator, which keeps the cause."
-            .into()
-    })
+    match &member.state {
+        State::Deleted(run) if run.diagnoses.is_empty() => Some(format!(
+            "The log of {} was deleted with it. To see the cause, take hook-failed out of its \
+             helm.sh/hook-delete-policy and upgrade again, or install poddiag's operator, which keeps the cause.",
+            member.name
+        )),
+        State::Stalled { stall, .. } => Some(stall.advice.clone()),
+        _ => member.held_back.clone(),
+    }
 }

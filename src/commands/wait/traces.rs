@@ -1,14 +1,15 @@
-//! Reads what deleted Jobs have left behind: their Events, for an hour, and the operator's diagnoses.
+//! Reads what deleted Jobs and pods have left behind: their Events, for an hour, and the operator's diagnoses.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Debug};
 
 use k8s_openapi::api::core::v1::Event;
-use kube::{Api, Client, api::ListParams};
+use kube::{Api, Client, Resource, api::ListParams, core::NamespaceResourceScope};
+use serde::de::DeserializeOwned;
 
 use super::hooks::{Hooks, Run};
 use crate::{
     api::PodFailureDiagnosis,
-    error::Error,
+    error::{ApiError, Error},
     k8s,
     model::{Name, Time},
     text,
@@ -16,22 +17,31 @@ use crate::{
 
 /// What may not be read makes a note, since a failed hook could hide there.
 pub async fn read(client: &Client, namespace: &Name, release: &str, notes: &mut Vec<String>) -> Result<Hooks, Error> {
-    let events = Api::<Event>::namespaced(client.clone(), namespace);
-    let diagnoses = Api::<PodFailureDiagnosis>::namespaced(client.clone(), namespace);
-    let (of_jobs, all) = (ListParams::default().fields("involvedObject.kind=Job"), ListParams::default());
-    let (events, diagnoses) =
-        tokio::join!(k8s::within(k8s::TIMEOUT, events.list(&of_jobs)), k8s::within(k8s::TIMEOUT, diagnoses.list(&all)));
+    let of_jobs = ListParams::default().fields("involvedObject.kind=Job");
+    let (events, diagnoses) = tokio::join!(list(client, namespace, of_jobs), diagnoses(client, namespace));
     let events = match events {
-        Ok(list) => list.items,
+        Ok(events) => events,
         Err(error) if error.code == Some(403) => {
             notes.push(format!("may not list events in {namespace}, so a hook that Helm has deleted can be missed"));
             Vec::new()
         }
         Err(error) => return Err(Error::api(&format!("list events in {namespace}"), error)),
     };
-    // The operator is optional.
-    let diagnoses = diagnoses.map(|list| list.items).unwrap_or_default();
     Ok(Hooks::new(namespace, release, runs_in(events), diagnoses))
+}
+
+/// The operator is optional.
+pub async fn diagnoses(client: &Client, namespace: &str) -> Vec<PodFailureDiagnosis> {
+    list(client, namespace, ListParams::default()).await.unwrap_or_default()
+}
+
+pub async fn list<K>(client: &Client, namespace: &str, params: ListParams) -> Result<Vec<K>, ApiError>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + DeserializeOwned + Debug,
+{
+    let (api, mut all) = (Api::namespaced(client.clone(), namespace), Vec::new());
+    k8s::for_each_page(k8s::TIMEOUT, &api, params, |page| all.extend(page)).await?;
+    Ok(all)
 }
 
 /// The newest run of each Job's name.
@@ -58,6 +68,10 @@ pub fn runs_in(mut events: Vec<Event>) -> BTreeMap<String, Run> {
     })
 }
 
-fn time_of(event: &Event) -> Time {
-    event.last_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref()).map_or(0, |time| time.0.as_second())
+pub fn time_of(event: &Event) -> Time {
+    event.last_timestamp.as_ref().map_or(first_time_of(event), |time| time.0.as_second())
+}
+
+pub fn first_time_of(event: &Event) -> Time {
+    event.first_timestamp.as_ref().or(event.metadata.creation_timestamp.as_ref()).map_or(0, |time| time.0.as_second())
 }

@@ -6,15 +6,15 @@ use kube::core::{Selector, SelectorExt};
 use serde_json::Value;
 
 use crate::{
-    cluster::{Cluster, Kind, Source},
+    cluster::{Cluster, Kind, Source, custom},
     commands::{snapshot, target::Target},
     error::Error,
-    model::{Name, ObjectKey, Owner},
+    model::{Name, ObjectKey, Owner, Reference},
 };
 
 const WORKLOADS: [Kind; 4] = [Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet, Kind::Job];
 /// Watched if we may. Without them a cause is only less certain.
-pub const HELPFUL: [Kind; 5] = [Kind::Event, Kind::Policy, Kind::Service, Kind::EndpointSlice, Kind::CronJob];
+const HELPFUL: [Kind; 5] = [Kind::Event, Kind::Policy, Kind::Service, Kind::EndpointSlice, Kind::CronJob];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wanted {
@@ -26,6 +26,13 @@ pub enum Wanted {
     Release {
         namespace: Name,
         name: String,
+    },
+    /// An object of any other kind in a manifest.
+    Custom {
+        namespace: Name,
+        object: Reference,
+        /// False where its spec does not show that. It is then followed only if pods turn out to belong to it.
+        has_pods: bool,
     },
     /// Without a namespace, in all.
     Labelled {
@@ -46,75 +53,120 @@ impl Wanted {
         }
     }
 
-    /// The workloads in a manifest, and a note for each that cannot be followed.
+    /// What may have pods in a manifest, and a note for each that cannot be followed.
     pub fn of_manifests(input: &Path, namespace: &str, notes: &mut Vec<String>) -> Result<Vec<Self>, Error> {
         let mut wanted = Vec::new();
         snapshot::for_each_manifest(input, &mut |kind, object: Value| {
-            let field = |pointer| object.pointer(pointer).and_then(Value::as_str).map(str::trim);
-            let group = field("/apiVersion").and_then(|version| version.split_once('/')).map(|(group, _)| group);
-            let is_built_in =
-                |kind: &Kind| group.is_none_or(|group| group.eq_ignore_ascii_case(&kind.resource().group));
-            let Some(kind) = workload_kind(kind).filter(is_built_in) else { return Ok(()) };
-            let name = field("/metadata/name").ok_or_else(|| {
-                format!("a {kind} in it has no name. For one with a generateName, select it with -l instead")
-            })?;
-            if field("/metadata/annotations/helm.sh~1hook").is_some() {
-                notes.push(format!("left out {kind}/{name}, a Helm hook; release/NAME follows those"));
-                return Ok(());
+            let Some(found) = Self::of_object(kind, &object, namespace) else { return Ok(()) };
+            let is_a_hook = field(&object, "/metadata/annotations/helm.sh~1hook").is_some();
+            match (field(&object, "/metadata/name"), found.must_have_pods()) {
+                (None, true) => {
+                    return Err(format!(
+                        "a {kind} in it has no name. For one with a generateName, select it with -l instead"
+                    ));
+                }
+                (_, true) if is_a_hook => {
+                    notes.push(format!("left out {found}, a Helm hook; release/NAME follows those"))
+                }
+                (Some(_), _) => wanted.push(found),
+                (None, false) => {}
             }
-            let namespace = field("/metadata/namespace").filter(|own| !own.is_empty()).unwrap_or(namespace);
-            wanted.push(Self::Workload { kind, namespace: namespace.into(), name: name.into() });
             Ok(())
         })?;
         Ok(wanted)
     }
 
-    pub fn sources(&self) -> Vec<Source> {
-        let (namespace, kinds) = match self {
-            Self::Workload { kind, namespace, .. } => (Some(namespace), vec![*kind]),
-            Self::Release { namespace, .. } => (Some(namespace), WORKLOADS.to_vec()),
-            Self::Labelled { namespace, .. } => (namespace.as_ref(), WORKLOADS.to_vec()),
+    fn of_object(kind: &str, object: &Value, namespace: &str) -> Option<Self> {
+        let name = field(object, "/metadata/name").unwrap_or_default();
+        let namespace = field(object, "/metadata/namespace").filter(|own| !own.is_empty()).unwrap_or(namespace).into();
+        let version = field(object, "/apiVersion").unwrap_or("v1");
+        let group = version.split_once('/').map(|(group, _)| group);
+        let is_built_in = |kind: &Kind| group.is_none_or(|group| group.eq_ignore_ascii_case(&kind.resource().group));
+        if let Some(kind) = workload_kind(kind).filter(is_built_in) {
+            return Some(Self::Workload { kind, namespace, name: name.into() });
+        }
+        let has_pods = kind == "Pod" || custom::has_replicas(object);
+        let is_custom = group.is_some_and(|group| group.contains('.'));
+        (has_pods || is_custom).then(|| Self::Custom {
+            namespace,
+            object: Reference::new(version, kind, name),
+            has_pods,
+        })
+    }
+
+    pub fn must_have_pods(&self) -> bool {
+        !matches!(self, Self::Custom { has_pods: false, .. })
+    }
+
+    /// The kinds without which it cannot be judged.
+    pub fn needed_kinds(&self) -> Vec<Kind> {
+        let workloads = match self {
+            Self::Workload { kind, .. } => vec![*kind],
+            Self::Custom { .. } => Vec::new(),
+            Self::Release { .. } | Self::Labelled { .. } => WORKLOADS.to_vec(),
         };
-        let replica_sets = kinds.contains(&Kind::Deployment).then_some(Kind::ReplicaSet);
-        let helpful = HELPFUL.into_iter().filter(|kind| *kind != Kind::CronJob || matches!(self, Self::Release { .. }));
-        let kinds = kinds.into_iter().chain([Kind::Pod]).chain(replica_sets).chain(helpful);
-        kinds.map(|kind| Source::new(kind, namespace.cloned())).collect()
+        let has_replica_sets = workloads.contains(&Kind::Deployment)
+            || matches!(self, Self::Custom { object, has_pods: true, .. } if object.kind != "Pod");
+        workloads.into_iter().chain([Kind::Pod]).chain(has_replica_sets.then_some(Kind::ReplicaSet)).collect()
     }
 
-    /// The key of the one workload that it names.
+    pub fn sources(&self) -> Vec<Source> {
+        let mut kinds = self.needed_kinds();
+        kinds.extend(HELPFUL.into_iter().filter(|kind| *kind != Kind::CronJob || matches!(self, Self::Release { .. })));
+        if matches!(self, Self::Custom { .. }) {
+            kinds.extend([Kind::Deployment, Kind::ReplicaSet, Kind::StatefulSet, Kind::DaemonSet]);
+        }
+        kinds.into_iter().map(|kind| Source::new(kind, self.namespace().cloned())).collect()
+    }
+
+    fn namespace(&self) -> Option<&Name> {
+        match self {
+            Self::Workload { namespace, .. } | Self::Release { namespace, .. } | Self::Custom { namespace, .. } => {
+                Some(namespace)
+            }
+            Self::Labelled { namespace, .. } => namespace.as_ref(),
+        }
+    }
+
+    /// The key of the one object that it names.
     pub fn key(&self) -> Option<ObjectKey> {
-        let Self::Workload { kind, namespace, name } = self else { return None };
-        Some(ObjectKey::of(namespace, &kind.to_string(), name))
+        match self {
+            Self::Workload { kind, namespace, name } => Some(ObjectKey::of(namespace, &kind.to_string(), name)),
+            Self::Custom { namespace, object, .. } => Some(object.key(namespace)),
+            Self::Release { .. } | Self::Labelled { .. } => None,
+        }
     }
 
-    /// The workloads to follow, apart from a release's hooks.
+    /// A release's hooks are left out.
+    pub fn has(&self, owner: &Owner) -> bool {
+        match self {
+            Self::Workload { .. } | Self::Custom { .. } => self.key() == Some(owner.key()),
+            Self::Release { namespace, name } => is_in_release(owner, namespace, name) && !owner.is_hook(),
+            Self::Labelled { namespace, selector } => {
+                namespace.as_ref().is_none_or(|own| *own == owner.namespace) && has_labels(owner, selector)
+            }
+        }
+    }
+
+    /// The built-in workloads to follow.
     pub fn members<'a>(&self, cluster: &'a Cluster) -> Vec<&'a Owner> {
         // A CronJob's runs are no part of a rollout.
         let can_be_chosen = |owner: &&Owner| {
             workload_kind(&owner.this.kind).is_some() && (owner.this.kind != "Job" || owner.controller.is_none())
         };
-        let choice = cluster.owners_or_deleted().filter(can_be_chosen);
         let mut members: Vec<_> = match self {
             Self::Workload { .. } => self.key().and_then(|key| cluster.owner_or_deleted(key)).into_iter().collect(),
-            Self::Release { namespace, name } => {
-                choice.filter(|owner| is_in_release(owner, namespace, name) && !owner.is_hook()).collect()
-            }
-            Self::Labelled { namespace, selector } => {
-                let is_there = |owner: &&Owner| namespace.as_ref().is_none_or(|own| *own == owner.namespace);
-                choice.filter(is_there).filter(|owner| has_labels(owner, selector)).collect()
-            }
+            Self::Custom { .. } => Vec::new(),
+            _ => cluster.owners_or_deleted().filter(can_be_chosen).filter(|owner| self.has(owner)).collect(),
         };
         members.retain(|owner| can_be_judged(owner, cluster));
         members
     }
 
     pub fn not_found(&self) -> Error {
-        Error::NotFound(match self {
-            Self::Workload { namespace, .. } => format!("{self} in namespace {namespace}"),
-            Self::Release { namespace, .. } => format!("workload or hook of {self} in namespace {namespace}"),
-            Self::Labelled { namespace: Some(namespace), .. } => format!("{self} in namespace {namespace}"),
-            Self::Labelled { namespace: None, .. } => self.to_string(),
-        })
+        let part = if matches!(self, Self::Release { .. }) { "workload or hook of " } else { "" };
+        let place = self.namespace().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default();
+        Error::NotFound(format!("{part}{self}{place}"))
     }
 }
 
@@ -122,10 +174,15 @@ impl std::fmt::Display for Wanted {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Workload { kind, name, .. } => write!(formatter, "{kind}/{name}"),
+            Self::Custom { object, .. } => write!(formatter, "{object}"),
             Self::Release { name, .. } => write!(formatter, "release/{name}"),
             Self::Labelled { selector, .. } => write!(formatter, "workloads matching {selector}"),
         }
     }
+}
+
+fn field<'a>(object: &'a Value, pointer: &str) -> Option<&'a str> {
+    object.pointer(pointer)?.as_str().map(str::trim)
 }
 
 fn workload_kind(kind: &str) -> Option<Kind> {

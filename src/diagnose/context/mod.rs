@@ -1,5 +1,6 @@
 //! Beyond the one pod: who is affected, what changed, and whether this is the cause or a victim.
 
+mod abandoned;
 mod change;
 mod dependency;
 mod difference;
@@ -13,6 +14,7 @@ mod ownership;
 mod revision;
 mod rollback;
 
+pub use abandoned::Abandoned;
 pub use change::{ChangeQuery, failed_after_going_back, previous_state};
 pub use dependency::{behind, describe as describe_dependency, service_at, service_behind, spellings};
 pub use history::History;

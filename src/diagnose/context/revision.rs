@@ -11,7 +11,7 @@ pub(super) const REVISION: &str = "deployment.kubernetes.io/revision";
 pub struct Revision {
     pub(super) name: String,
     pub(super) number: i64,
-    pub(super) created: Time,
+    pub created: Time,
     /// Whether a rollback has put an old ReplicaSet back in use, at a time that it does not record.
     pub(super) is_reused: bool,
     pub owner_uid: String,

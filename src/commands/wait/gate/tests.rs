@@ -5,6 +5,7 @@ use crate::{
     api::stamp,
     cluster::{self, Kind},
     commands::{target::parse_selector, wait::traces},
+    error::ApiError,
 };
 
 const NOW: Time = 1_800_000_000;
@@ -83,7 +84,7 @@ impl Shop {
         let runs = traces::runs_in(serde_json::from_value(json!(self.events)).unwrap());
         let hooks = Hooks::new(&"shop".into(), "shop", runs, serde_json::from_value(json!(self.diagnoses)).unwrap());
         let hooks = wanted.contains(&release()).then_some(hooks);
-        (Gate::new(wanted, hooks.into_iter().collect(), 0, NOW), cluster)
+        (Gate::new(wanted, hooks.into_iter().collect(), Strictness { tolerance: 0, min_uptime: 0 }, NOW), cluster)
     }
 
     fn verdict(&self) -> String {
@@ -260,4 +261,86 @@ fn a_hook_pod_that_helm_deletes_is_judged_as_it_was_last_seen() {
         cluster.delete(&pod, NOW + 10);
         assert_eq!(verdict(&mut gate, &cluster, NOW + 10), expected, "{last_phase}");
     }
+}
+
+fn owned_by(mut object: Value, api_version: &str, kind: &str) -> Value {
+    object["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": api_version, "kind": kind, "name": "main", "uid": "main"}]);
+    object
+}
+
+fn unready_pod(restart_policy: &str) -> Value {
+    let metadata =
+        json!({"name": "worker", "namespace": "shop", "uid": "p", "labels": {"app.kubernetes.io/instance": "shop"}});
+    let pod = json!({"kind": "Pod", "metadata": metadata, "spec": {"restartPolicy": restart_policy}});
+    owned_by(pod, "example.com/v1", "Pool")
+}
+
+fn custom(kind: &str, release: Option<&str>, status: Value) -> Value {
+    let annotations = release.map(|release| json!({"meta.helm.sh/release-name": release}));
+    let metadata = json!({"name": "main", "uid": "main", "generation": 2, "annotations": annotations});
+    json!({"apiVersion": "example.com/v1", "kind": kind, "metadata": metadata, "status": status})
+}
+
+/// The server refuses to show any controller that is not among these.
+fn verdict_among(child: &Value, controllers: &[Value]) -> (String, Vec<String>) {
+    let (mut gate, mut cluster) = Shop::installed().start(vec![release()]);
+    if let cluster::Object::Pod(pod) = apply(&mut cluster, child) {
+        gate.on_pod(&pod);
+    }
+    gate.find_members(&cluster).unwrap();
+    let mut asked = Vec::new();
+    while let Some((namespace, object)) = gate.take_due(NOW) {
+        let found = controllers.iter().find(|controller| controller["kind"] == *object.kind).cloned();
+        let refusal = ApiError::from(&kube::core::Status { code: 403, ..Default::default() });
+        gate.controllers.on_read(object.key(&namespace), found.ok_or(refusal), NOW);
+        asked.push(object.to_string());
+    }
+    (verdict(&mut gate, &cluster, NOW), asked)
+}
+
+#[test]
+fn a_custom_controller_counts_if_it_or_its_owner_is_of_the_release() {
+    let verdict = |policy, controllers: &[Value]| verdict_among(&unready_pod(policy), controllers).0;
+    assert_eq!(verdict("Always", &[custom("Pool", Some("shop"), json!({}))]), "waiting");
+    assert_eq!(verdict("Always", &[custom("Pool", Some("blog"), json!({}))]), "done");
+    assert_eq!(verdict("Always", &[]), "waiting", "it cannot be read, and its pod's label names the release");
+
+    let pool = owned_by(custom("Pool", None, json!({})), "example.com/v1", "Database");
+    let nested = [pool, custom("Database", Some("shop"), json!({}))];
+    assert_eq!(verdict("Always", &nested), "waiting");
+    assert_eq!(verdict("Never", &nested), "done", "a task is no part of a rollout");
+}
+
+#[test]
+fn a_workload_that_an_operator_makes_for_the_release_counts() {
+    let store = json!({"kind": "StatefulSet", "metadata": {"name": "store", "namespace": "shop", "uid": "s"}});
+    let store = owned_by(store, "example.com/v1", "Database");
+    for (release, expected) in [("shop", "waiting"), ("blog", "done")] {
+        assert_eq!(verdict_among(&store, &[custom("Database", Some(release), json!({}))]).0, expected);
+    }
+}
+
+#[test]
+fn a_custom_controller_is_taken_at_its_word_about_its_newest_spec() {
+    let mut pod = unready_pod("Always");
+    pod["status"] = json!({"conditions": [{"type": "Ready", "status": "True"}]});
+    for (status, expected) in [
+        (json!({"phase": "Healthy", "observedGeneration": "2"}), "done"),
+        (json!({"phase": "Healthy", "observedGeneration": "1"}), "waiting"),
+        (json!({"phase": "Degraded", "observedGeneration": "1"}), "waiting"),
+        (json!({"phase": "Degraded", "observedGeneration": "2"}), "Pool/main failed"),
+        (json!({"phase": "Progressing"}), "waiting"),
+        (json!({"conditions": [{"type": "Ready", "status": "False"}]}), "waiting"),
+        (json!({"conditions": [{"type": "Stalled", "status": "True", "reason": "Invalid"}]}), "Pool/main failed"),
+    ] {
+        assert_eq!(verdict_among(&pod, &[custom("Pool", Some("shop"), status.clone())]).0, expected, "{status}");
+    }
+}
+
+#[test]
+fn a_secret_that_owns_something_is_not_read() {
+    let pool = owned_by(custom("Pool", None, json!({})), "v1", "Secret");
+    assert_eq!(verdict_among(&unready_pod("Always"), &[pool]).1, ["Pool/main"]);
+    assert!(verdict_among(&owned_by(unready_pod("Always"), "v1", "Secret"), &[]).1.is_empty());
 }

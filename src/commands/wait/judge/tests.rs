@@ -28,7 +28,7 @@ impl Rollout {
         let recorder = Recorder::new(record::Settings::WITHOUT_LIMITS);
         let mut rollout = Self {
             pipeline: Pipeline::new(settings, Cluster::new("poddiag"), recorder),
-            judge: Judge::new(tolerance, START),
+            judge: Judge::new(Strictness { tolerance, min_uptime: 30 }, START),
             workload: ObjectKey::of("shop", workload["kind"].as_str().unwrap(), "web"),
             is_examining: false,
             now: START,
@@ -54,6 +54,9 @@ impl Rollout {
                     let causes: Vec<_> = findings.iter().map(|finding| finding.verdict.cause.to_string()).collect();
                     return format!("failed at {elapsed} [{}]", causes.join(", "));
                 }
+                Some(Decision::Stalled(stall, findings)) => {
+                    return format!("stalled at {elapsed} with {} findings: {}", findings.len(), stall.why);
+                }
                 None => self.now += 1,
             }
         }
@@ -66,7 +69,7 @@ impl Rollout {
             self.judge.hear(finding, self.now);
         }
         let cluster = &self.pipeline.cluster;
-        self.judge.decide(cluster.owner(self.workload).unwrap(), cluster, self.is_examining, self.now)
+        self.judge.decide(&Progress::of(cluster.owner(self.workload).unwrap(), cluster), self.is_examining, self.now)
     }
 }
 
@@ -85,13 +88,14 @@ fn job(condition: &str) -> Value {
 
 fn pod(revision: &str, ready: &str, container: Value) -> Value {
     let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "web", "uid": "w1", "controller": true});
+    let probe = json!({"tcpSocket": {"port": 80}});
     json!({
         "kind": "Pod",
         "metadata": {
             "name": "web-0", "namespace": "shop", "uid": "p1",
             "labels": {"controller-revision-hash": revision}, "ownerReferences": [owner],
         },
-        "spec": {"nodeName": "node-1", "containers": [{"name": "app", "image": "web:1"}]},
+        "spec": {"nodeName": "node-1", "containers": [{"name": "app", "image": "web:1", "readinessProbe": probe}]},
         "status": {
             "phase": "Running", "conditions": [{"type": "Ready", "status": ready}], "containerStatuses": [container],
         },
@@ -171,5 +175,81 @@ fn a_job_is_taken_at_its_word_but_its_failure_waits_to_be_explained() {
         rollout.pipeline.set_active(false, START);
         rollout.is_examining = is_examining;
         assert_eq!(rollout.wait(60), expected);
+    }
+}
+
+fn with(mut object: Value, pointer: &str, value: Value) -> Value {
+    *object.pointer_mut(pointer).unwrap() = value;
+    object
+}
+
+fn with_spec(mut workload: Value, spec: Value) -> Value {
+    workload["spec"] = spec;
+    workload
+}
+
+#[test]
+fn a_container_without_a_readiness_probe_must_last() {
+    // The last runs on a node whose clock is an hour ahead.
+    for (age, expected) in [(0, "done at 30"), (20, "done at 10"), (600, "done at 1"), (-3600, "done at 30")] {
+        let mut rollout = Rollout::of(stateful_set(1), 0);
+        rollout.see(with(ready_pod(START - age), "/spec/containers/0/readinessProbe", Value::Null));
+        assert_eq!(rollout.wait(60), expected);
+    }
+}
+
+#[test]
+fn a_container_that_failed_early_must_outlast_that_run() {
+    let mut pod = ready_pod(START);
+    let run =
+        json!({"exitCode": 1, "containerID": "a", "startedAt": stamp(START - 60), "finishedAt": stamp(START - 20)});
+    pod["status"]["containerStatuses"][0]["lastState"] = json!({"terminated": run});
+    let mut rollout = Rollout::of(stateful_set(1), 0);
+    rollout.see(pod);
+    assert_eq!(rollout.wait(60), "done at 45");
+}
+
+#[test]
+fn an_old_pod_counts_where_its_controller_will_keep_it() {
+    for strategy in [json!({"type": "OnDelete"}), json!({"rollingUpdate": {"partition": 1}})] {
+        let mut rollout = Rollout::of(with_spec(stateful_set(0), json!({"updateStrategy": strategy})), 0);
+        rollout.see(oom_killed_pod("old", 0, START));
+        assert_eq!(rollout.wait(60), "failed at 0 [OOMKilled]");
+    }
+}
+
+#[test]
+fn a_stateful_set_that_waits_for_a_broken_old_pod_is_stuck() {
+    let mut rollout = Rollout::of(stateful_set(0), 0);
+    rollout.see(oom_killed_pod("old", 0, START));
+    let outcome = rollout.wait(120);
+    assert!(
+        outcome.starts_with("stalled at 60 with 1 findings: its pod web-0 fails with an earlier spec"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn a_daemon_set_that_was_rolled_back_is_judged_by_the_pods_that_it_kept() {
+    let outcome = |updated: u32| {
+        let mut daemon_set =
+            workload("DaemonSet", json!({"desiredNumberScheduled": 1, "updatedNumberScheduled": updated}));
+        daemon_set["metadata"]["annotations"] = json!({"deprecated.daemonset.template.generation": "3"});
+        let mut pod = with(oom_killed_pod("a", 0, START), "/metadata/ownerReferences/0/kind", "DaemonSet".into());
+        pod["metadata"]["labels"]["pod-template-generation"] = "1".into();
+        let mut rollout = Rollout::of(daemon_set, 0);
+        rollout.see(pod);
+        rollout.wait(60)
+    };
+    assert_eq!(outcome(1), "failed at 0 [OOMKilled]");
+    assert_eq!(outcome(0), "undecided", "the pod is about to be replaced");
+}
+
+#[test]
+fn a_passed_deadline_counts_once_it_has_outlasted_the_tolerance() {
+    let condition = json!({"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"});
+    for (tolerance, expected) in [(0, "stalled at 5 "), (40, "stalled at 40 ")] {
+        let outcome = Rollout::of(workload("Deployment", json!({"conditions": [condition]})), tolerance).wait(60);
+        assert!(outcome.starts_with(expected) && outcome.contains("ProgressDeadlineExceeded"), "{outcome}");
     }
 }
