@@ -26,7 +26,8 @@ impl<'a> NewestRevision<'a> {
     pub fn has(&self, pod: &Pod) -> bool {
         let Self { workload, replica_set, hash } = *self;
         let Some(controller) = &pod.template.controller else { return pod.id == workload.id() };
-        let is_made_by = |maker: &Owner| controller.kind == maker.this.kind && controller.name == maker.this.name;
+        let is_its_controller =
+            |owner: &Owner| controller.kind == owner.this.kind && controller.name == owner.this.name;
         let own_hash = pod.labels.get(HASH);
         // Until the controller has seen the newest spec, its status is about the revision before.
         workload.rollout.is_observed
@@ -34,14 +35,18 @@ impl<'a> NewestRevision<'a> {
                 _ if !workload.this.is_a_known_workload() => {
                     // Some label their pods with only the end of the revision's name.
                     let is_older = hash.zip(own_hash).is_some_and(|(hash, own)| !hash.ends_with(own));
-                    replica_set.is_some_and(is_made_by) || is_made_by(workload) && !is_older
+                    replica_set.is_some_and(is_its_controller) || is_its_controller(workload) && !is_older
                 }
-                "Deployment" => workload.rollout.updated > 0 && replica_set.is_some_and(is_made_by),
+                "Deployment" => workload.rollout.updated > 0 && replica_set.is_some_and(is_its_controller),
                 _ if controller.uid != workload.this.uid => false,
                 "DaemonSet" if has_the_generation(pod, workload) => true,
                 "StatefulSet" | "DaemonSet" => hash.is_some() && own_hash == hash,
                 _ => true,
             }
+    }
+
+    pub fn is_made_by(&self, replica_set: &Owner) -> bool {
+        self.replica_set.is_some_and(|newest| newest.this == replica_set.this)
     }
 }
 

@@ -9,7 +9,6 @@ use crate::{
     api::PodFailureDiagnosis,
     cluster::{Cluster, Kind},
     diagnose::gather,
-    error::Error,
     model::{Labels, ObjectKey, Owner, Pod, Reference, Service, Uid},
     text,
 };
@@ -89,10 +88,12 @@ impl Selection {
         self.has(pod.namespace(), &pod.labels)
             && self.target.as_ref().is_none_or(|target| {
                 let workload = gather::workload_of_pod(cluster, pod);
+                // An operator's resource owns a workload, which owns the pods.
+                let resource = cluster.owner(workload.key()).and_then(|owner| owner.controller.as_deref());
                 target.is("Pod", &pod.name)
                     || target.is("Node", pod.node.as_deref().unwrap_or_default())
                     || target.is_service_for(cluster, pod.namespace(), &pod.labels)
-                    || target.is_any(pod.template.controller.iter().chain([&workload.name]))
+                    || target.is_any(pod.template.controller.iter().chain([&workload.name]).chain(resource))
             })
     }
 
@@ -134,19 +135,26 @@ impl Selection {
             })
     }
 
-    /// "Nothing is wrong" would be a false answer about something that is not there.
-    pub fn check_exists(&self, cluster: &Cluster, has_traces: bool) -> Result<(), Error> {
-        let Some(target) = self.target.as_ref().filter(|_| !has_traces) else { return Ok(()) };
-        let is_node = target.kind == "Node" && cluster.node(&target.name.as_str().into()).is_some();
-        let is_service = cluster.services.iter().any(|service| self.has_service(service));
-        if is_node || is_service || cluster.owners().any(|owner| self.has_owner(cluster, owner)) {
-            return Ok(());
-        }
-        Err(Error::NotFound(format!("{target}{}", self.place())))
+    /// Whether it has a node, Service or workload, with or without pods.
+    pub fn has_any_object(&self, cluster: &Cluster) -> bool {
+        let is_a_node = |target: &Target| target.kind == "Node" && cluster.node(&target.name.as_str().into()).is_some();
+        self.target.as_ref().is_some_and(is_a_node)
+            || cluster.services.iter().any(|service| self.has_service(service))
+            || cluster.owners().any(|owner| self.has_owner(cluster, owner))
     }
 
-    fn place(&self) -> String {
+    pub fn place(&self) -> String {
         self.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default()
+    }
+
+    fn matching(&self) -> String {
+        self.selector.as_ref().map(|selector| format!(" matching {selector}")).unwrap_or_default()
+    }
+
+    /// What follows "pod" to say which are meant.
+    pub fn terms(&self) -> String {
+        let of = self.target.as_ref().map(|target| format!(" of {target}")).unwrap_or_default();
+        format!("{of}{}{}", self.matching(), self.place())
     }
 
     pub fn describe(&self, cluster: &Cluster, pods: &[Arc<Pod>]) -> String {
@@ -154,7 +162,7 @@ impl Selection {
             pods.iter().map(|pod| gather::workload_of_pod(cluster, pod).key()).collect();
         let of =
             self.target.as_ref().map_or_else(|| text::count(workloads.len() as u64, "workload"), Target::to_string);
-        let matching = self.selector.as_ref().map(|selector| format!(" matching {selector}")).unwrap_or_default();
+        let matching = self.matching();
         let (ready, finished) =
             (pods.iter().filter(|pod| pod.ready).count(), pods.iter().filter(|pod| pod.is_finished()).count());
         let count = text::count(pods.len() as u64, "pod");

@@ -1,15 +1,17 @@
 //! Reads the objects that an investigation asks for, and single objects of any kind.
 
+use std::time::Duration;
+
 use k8s_openapi::api::authorization::v1::{LocalSubjectAccessReview, ResourceAttributes, SubjectAccessReviewSpec};
 use kube::{
     Api, Client,
     api::{DynamicObject, GroupVersionKind, ListParams, PostParams},
-    core::ObjectMeta,
+    core::{ApiResource, DynamicResourceScope, ObjectMeta, PartialObjectMeta},
     discovery::{self, Scope},
 };
 use serde_json::{Value, json};
 
-use super::{TIMEOUT, raw::Raw, within};
+use super::{TIMEOUT, for_each_page, raw::Raw, within};
 use crate::{
     diagnose::investigate::{self, AccessReview, Query, Resource, Selection},
     error::ApiError,
@@ -19,10 +21,14 @@ use crate::{
 const OBJECTS: u32 = 500;
 /// Pods are read only as examples of their workload.
 const PODS: u32 = 20;
+const ALL_PAGES: Duration = Duration::from_secs(30);
 
 /// `None` if it cannot be answered, as for lack of a right.
 pub async fn answer(client: &Client, query: &Query) -> Option<Vec<Value>> {
     match query {
+        Query::List { resource, namespace, selection: Selection::Names } => {
+            names(api_for(client, *resource, namespace.as_deref()), *resource).await
+        }
         Query::List { resource, namespace, selection } => {
             list(api_for(client, *resource, namespace.as_deref()), *resource, selection).await
         }
@@ -42,7 +48,10 @@ pub async fn read_object(client: &Client, namespace: &str, object: &Reference) -
     Ok(json!(within(TIMEOUT, api.get(&object.name)).await?))
 }
 
-fn api_for(client: &Client, resource: Resource, namespace: Option<&str>) -> Api<Raw> {
+fn api_for<K>(client: &Client, resource: Resource, namespace: Option<&str>) -> Api<K>
+where
+    K: kube::Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+{
     match namespace {
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource.api()),
         None => Api::all_with(client.clone(), &resource.api()),
@@ -53,8 +62,7 @@ fn api_for(client: &Client, resource: Resource, namespace: Option<&str>) -> Api<
 async fn list(api: Api<Raw>, resource: Resource, selection: &Selection) -> Option<Vec<Value>> {
     let params = ListParams::default().limit(if resource == Resource::Pod { PODS } else { OBJECTS });
     let params = match selection {
-        Selection::Names => return names(api, &params).await,
-        Selection::All => params,
+        Selection::All | Selection::Names => params,
         Selection::Named(name) => ListParams::default().fields(&format!("metadata.name={name}")),
         Selection::Labelled(labels) => {
             params.labels(&labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","))
@@ -67,10 +75,14 @@ async fn list(api: Api<Raw>, resource: Resource, selection: &Selection) -> Optio
     list.items.iter().map(|raw| Some(investigate::slim(resource, serde_json::from_str(raw.json.get()).ok()?))).collect()
 }
 
-async fn names(api: Api<Raw>, params: &ListParams) -> Option<Vec<Value>> {
-    let list = within(TIMEOUT, api.list_metadata(params)).await.ok()?;
-    let names = list.items.iter().map(|object| json!({"metadata": {"name": object.metadata.name}}));
-    (!is_cut(&list.metadata.continue_)).then(|| names.collect())
+/// Names are small, so there is no limit on how many are read, only on how long that takes.
+async fn names(api: Api<PartialObjectMeta<Raw>>, resource: Resource) -> Option<Vec<Value>> {
+    let mut names = Vec::new();
+    let pages = for_each_page(TIMEOUT, &api, ListParams::default(), |page| {
+        names.extend(page.into_iter().map(|object| json!(object.metadata.name)));
+    });
+    tokio::time::timeout(ALL_PAGES, pages).await.ok()?.inspect_err(|error| note(resource, error)).ok()?;
+    Some(names)
 }
 
 /// Part of a list cannot show that something is absent, or is the only one of its kind.

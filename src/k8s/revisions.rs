@@ -6,7 +6,7 @@ use kube::{
     core::ApiResource,
 };
 
-use super::{TIMEOUT, within};
+use super::{TIMEOUT, for_each_page};
 use crate::{diagnose::context::Revision, error::Error, model::Owner};
 
 pub async fn list_revisions(client: &Client, workload: &Owner) -> Result<Vec<Revision>, Error> {
@@ -14,8 +14,11 @@ pub async fn list_revisions(client: &Client, workload: &Owner) -> Result<Vec<Rev
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("apps", "v1", kind));
     let api = Api::<DynamicObject>::namespaced_with(client.clone(), &workload.namespace, &resource);
     let selector: Vec<_> = workload.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    let params = ListParams::default().labels(&selector.join(",")).limit(200);
-    let list = within(TIMEOUT, api.list(&params)).await;
-    let objects = list.map_err(|error| Error::api(&format!("list {}", resource.plural), error))?;
-    Ok(objects.into_iter().filter_map(|object| Revision::of(&serde_json::json!(object))).collect())
+    let params = ListParams::default().labels(&selector.join(","));
+    let mut revisions = Vec::new();
+    let take =
+        |page: Vec<DynamicObject>| revisions.extend(page.iter().filter_map(|it| Revision::of(&serde_json::json!(it))));
+    let listed = for_each_page(TIMEOUT, &api, params, take).await;
+    listed.map_err(|error| Error::api(&format!("list {}", resource.plural), error))?;
+    Ok(revisions)
 }

@@ -73,3 +73,58 @@ fn a_deleted_pod_is_explained_by_its_stored_diagnosis() {
         assert_eq!(found(&ns, args), ["orders DependencyUnavailable"], "{args:?}");
     }
 }
+
+/// A kubeconfig that may read pods and Events, and nothing else.
+fn reader_of_pods(ns: &Namespace) -> tempfile::NamedTempFile {
+    ns.kubectl(&["create", "role", "pods", "--verb=get,list", "--resource=pods,events"]).run();
+    let account = format!("--serviceaccount={}:default", ns.name);
+    ns.kubectl(&["create", "rolebinding", "pods", "--role=pods", &account]).run();
+    let kubeconfig = ns.kubeconfig_of("default");
+    eventually("the right to hold", || explain(kubeconfig.path(), &["-n", &ns.name]).outcome().code == Some(0));
+    kubeconfig
+}
+
+#[test]
+fn what_exists_is_never_said_to_be_missing() {
+    let ns = Cluster::shared().namespace("explain-kinds");
+    ns.kubectl(&["create", "ingress", "shop", "--rule=shop.example.com/=web:80"]).run();
+    ns.kubectl(&["create", "service", "clusterip", "web", "--tcp=80"]).run();
+    let limited = reader_of_pods(&ns);
+    for (kubeconfig, target, words) in [
+        (&*ns.cluster.kubeconfig(), "ingress/shop", "poddiag explain service/NAME"),
+        (&*ns.cluster.kubeconfig(), "serviceaccount/default", "does not read objects of this kind"),
+        (limited.path(), "service/web", "services could not be listed"),
+    ] {
+        let outcome = explain(kubeconfig, &["-n", &ns.name, target]).outcome();
+        assert!(outcome.code == Some(1) && outcome.stderr.contains(words), "{outcome:?}");
+        assert!(!outcome.stderr.contains("found no"), "{outcome:?}");
+    }
+    let empty = explain(&ns.cluster.kubeconfig(), &["-n", &ns.name, "-l", "app=typo"]).run();
+    assert!(empty.starts_with("There is no pod to explain"), "{empty}");
+}
+
+#[test]
+fn a_typo_is_found_among_600_config_maps_and_is_not_ruled_out_where_they_cannot_be_listed() {
+    let ns = Cluster::shared().namespace("explain-many");
+    // The one that is meant comes last, on the second page.
+    let names = (0..599).map(|number| format!("dashboard-{number}")).chain(["web-settings".into()]);
+    let config_maps: Vec<_> =
+        names.map(|name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}})).collect();
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": config_maps});
+    ns.kubectl(&["create", "--validate=false", "-f-"]).input(&list.to_string()).run();
+    ns.apply(
+        &Workload::deployment("web", SERVE).container("envFrom", json!([{"configMapRef": {"name": "web-setings"}}])),
+    );
+    let answer = |kubeconfig: &Path| {
+        eventually("the failure to count", || {
+            let outcome = explain(kubeconfig, &["-n", &ns.name, "deployment/web"]).outcome();
+            outcome.stdout.contains("MissingConfigReference").then_some(outcome)
+        })
+    };
+
+    let full = answer(&ns.cluster.kubeconfig());
+    assert!(full.stdout.contains("There is a ConfigMap web-settings"), "{full:?}");
+    let limited = answer(reader_of_pods(&ns).path());
+    assert!(limited.stdout.contains("could not be seen, so the name may be misspelt"), "{limited:?}");
+    assert!(limited.stderr.contains("could not read configmaps"), "{limited:?}");
+}

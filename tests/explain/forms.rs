@@ -181,3 +181,65 @@ fn a_mistake_in_a_later_document_is_placed() {
         &["not valid YAML", "starts at line 3"],
     );
 }
+
+fn deployment(version: &str, name: &str) -> Value {
+    let (metadata, status) = (json!({"name": name, "uid": name}), json!({"replicas": 1, "availableReplicas": 0}));
+    json!({"apiVersion": version, "kind": "Deployment", "metadata": metadata, "status": status})
+}
+
+fn misspelt_pod() -> Value {
+    let mut pod = items("lab/oom").remove(0);
+    pod["kind"] = "Pdo".into();
+    pod
+}
+
+#[test]
+fn an_input_without_a_pod_is_no_all_clear() {
+    let list = |item: Value| json!({"kind": "List", "items": [item]});
+    for (content, why) in [
+        (json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}}), "it is a manifest"),
+        (list(misspelt_pod()), "only Pdo (v1)"),
+        (list(deployment("extensions/v1beta1", "web")), "only Deployment (extensions/v1beta1)"),
+        (list(deployment("apps/v1", "web")), "found no pod in the input"),
+        (json!({"kind": "List", "items": []}), "it holds no pod"),
+    ] {
+        let folder = Folder::new().with("saved.json", content.to_string());
+        for format in ["text", "json"] {
+            assert_holds(folder.explain(&["-f", "saved.json", "-o", format]).refusal(), &[why, "kubectl get pods"]);
+        }
+    }
+}
+
+#[test]
+fn a_dump_whose_pods_cannot_be_read_is_no_all_clear() {
+    // An old kubectl names no kind, of a list or of its items.
+    let pods = typed_list(BY_LOG, "Pod").replace("\"kind\": \"PodList\",", "");
+    let folder = Folder::new().with("shop/pods.json", pods).with("shop/services.json", r#"{"items": []}"#);
+    assert_holds(folder.explain(&["-f", "."]).refusal(), &["pods.json", "no `kind`"]);
+}
+
+#[test]
+fn a_choice_that_leaves_no_saved_pod_is_no_all_clear() {
+    let folder = Folder::new()
+        .with("a.json", objects("lab/healthy").to_string())
+        .with("b.json", deployment("apps/v1", "web").to_string());
+    for (choice, terms) in
+        [("-nother", "in namespace other"), ("-lapp=x", "matching app=x"), ("deploy/web", "of Deployment/web")]
+    {
+        assert_holds(folder.explain(&["-f.", choice]).refusal(), &[&format!("found no pod {terms} in the input")]);
+    }
+}
+
+#[test]
+fn healthy_pods_do_not_vouch_for_those_that_are_missing_or_were_skipped() {
+    for (content, note) in [
+        (deployment("apps/v1", "web").to_string(), "the input holds no pod of Deployment/web"),
+        (misspelt_pod().to_string(), "reads no kind \"Pdo\""),
+        (objects("lab/oom").to_string()[..900].to_owned(), "stopped reading"),
+    ] {
+        let answer =
+            Folder::new().with("a.json", objects("lab/healthy").to_string()).with("b.json", content).explain(&["-f."]);
+        assert!(answer.text().starts_with("Some pods could not be read"), "{answer:?}");
+        assert_holds(&answer.stderr, &[note]);
+    }
+}

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod agreement;
+mod coverage;
 mod flags;
 mod observe;
 #[cfg(test)]
@@ -39,13 +40,21 @@ pub async fn explain(snapshot: &mut Snapshot, selection: &Selection) -> Result<R
     for pod in pods.iter().filter(|pod| pod.ready && selection.names_pod(pod)) {
         observations.extend(observe::ready_pod(snapshot, pod).await);
     }
+    if pods.is_empty() && diagnoses.is_empty() {
+        coverage::check_target(snapshot, selection)?;
+        // That a Service selects no pod shows only in files that hold some.
+        let has_an_answer = !observations.is_empty() && snapshot.cluster().pods().next().is_some();
+        if !snapshot.supplier.is_live() && !has_an_answer {
+            return Err(coverage::no_saved_pod(selection));
+        }
+    }
+    let coverage = coverage::of(snapshot, &pods, &owners);
     let cluster = &snapshot.pipeline.cluster;
-    selection.check_exists(cluster, !pods.is_empty() || !diagnoses.is_empty())?;
     let mut notes = std::mem::take(&mut snapshot.notes.0);
     notes.extend(policy_faults(cluster, &pods));
     let unready = Unready::among(&pods, cluster, now);
     let scope = selection.describe(cluster, &pods);
-    Ok(Report { diagnoses, observations, unready, now, scope, notes, lists_all: false })
+    Ok(Report { diagnoses, observations, unready, now, scope, coverage, notes, lists_all: false })
 }
 
 fn pods_where(cluster: &Cluster, is_wanted: impl Fn(&Pod) -> bool) -> Vec<Arc<Pod>> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Observation, Report, Unready, order,
+    Coverage, Observation, Report, Unready, order,
     sections::Sections,
     table::{self, Row, Table},
 };
@@ -69,7 +69,11 @@ impl Report {
 
     fn without_failures(&self) -> String {
         let scope = text::sanitize(&self.scope);
-        if !self.unready.is_empty() {
+        if self.coverage == Coverage::Partial {
+            format!("Some pods could not be read, so a failure can be missed. Looked at {scope}.")
+        } else if self.coverage == Coverage::Empty {
+            format!("There is no pod to explain. Looked at {scope}.")
+        } else if !self.unready.is_empty() {
             format!("None of that counts as a failure yet. Looked at {scope}.")
         } else if !self.observations.is_empty() {
             format!("No pod has failed. Looked at {scope}.")

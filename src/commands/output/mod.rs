@@ -27,9 +27,19 @@ pub struct Report {
     pub now: Time,
     /// What was looked at, in words.
     pub scope: String,
+    pub coverage: Coverage,
     pub notes: Vec<String>,
     /// Whether to tell even of what a report on many workloads only counts.
     pub lists_all: bool,
+}
+
+/// Whether the pods that were read can show that all is well.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Coverage {
+    #[default]
+    Full,
+    Partial,
+    Empty,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! Reads saved objects and logs.
 
 use std::{
+    collections::BTreeSet,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -15,6 +16,7 @@ use crate::{
     cluster::{self, Cluster, Kind, policy::Policy},
     diagnose::context::Revision,
     error::Error,
+    text,
 };
 
 /// The most that is read of one file or of standard input.
@@ -26,8 +28,11 @@ struct Reader {
     saved: Saved,
     newest: i64,
     has_subjects: bool,
-    has_lists: bool,
     manifests: usize,
+    /// Whether a pod may have been skipped.
+    is_partial: bool,
+    /// The kinds that were skipped, for whoever has misspelt one.
+    other_kinds: BTreeSet<String>,
     notes: Vec<String>,
     /// The likely reason, should a folder yield nothing.
     first_skipped: Option<Error>,
@@ -60,6 +65,7 @@ pub fn read(inputs: &[PathBuf], logs: Option<&Path>, home: &str) -> Result<Snaps
         snapshot.pipeline.load(object, reader.newest);
     }
     snapshot.notes = Notes([reader.notes, idle_policies(snapshot.cluster())].concat());
+    snapshot.is_partial = reader.is_partial;
     Ok(snapshot)
 }
 
@@ -124,16 +130,14 @@ fn unknown_fields(path: &str, given: &Value, kept: &Value) -> Vec<String> {
 }
 
 impl Reader {
-    /// An empty list from a cluster is an answer. Anything else without a pod or workload is the wrong file.
+    /// Without a pod, a diagnosis or the status of a workload, no failure can show.
     fn why_it_is_useless(&self) -> Option<String> {
-        let is_an_empty_list = self.has_lists && self.manifests == 0 && self.objects.is_empty();
-        if self.has_subjects || is_an_empty_list {
-            return None;
-        }
-        let what = if self.manifests > 0 {
-            "its pods have no status, so it is a manifest"
-        } else {
-            "it holds no pod or workload"
+        let kinds = Vec::from_iter(self.other_kinds.iter().map(String::as_str)).join(", ");
+        let what = match () {
+            _ if self.has_subjects => return None,
+            _ if self.manifests > 0 => "its pods and workloads have no status, so it is a manifest".into(),
+            _ if kinds.is_empty() => "it holds no pod or workload".into(),
+            _ => format!("it holds no pod or workload, only {}", text::one_line(&kinds, 200)),
         };
         Some(format!("{what}. Save the live objects with `kubectl get pods,events -o yaml`"))
     }
@@ -154,6 +158,7 @@ impl Reader {
                 && let Err(why) = self.text(&read_text(&path)?)
             {
                 self.notes.push(format!("stopped reading {}: {why}", path.display()));
+                self.is_partial = true;
                 self.first_skipped.get_or_insert(Error::input(&path, why));
             }
         }
@@ -164,7 +169,6 @@ impl Reader {
         for part in self.take_dumped_logs(text) {
             documents::for_each(part, &mut |kind, value| self.object(kind, &value))?;
         }
-        self.has_lists |= text.contains("items");
         Ok(())
     }
 
@@ -190,8 +194,10 @@ impl Reader {
 
     fn object(&mut self, kind: &str, value: &Value) -> Result<(), String> {
         let name = value.pointer("/metadata/name").and_then(Value::as_str).unwrap_or("without a name");
-        if kind.eq_ignore_ascii_case("Pod") && value["status"].as_object().is_none_or(|status| status.is_empty()) {
+        let has_status = value["status"].as_object().is_some_and(|status| !status.is_empty());
+        if kind.eq_ignore_ascii_case("Pod") && !has_status {
             self.manifests += 1;
+            self.is_partial = true;
             self.notes.push(format!("skipped Pod {name}, which has no status"));
             return Ok(());
         }
@@ -201,16 +207,10 @@ impl Reader {
             self.saved.revisions.entry(revision.owner_uid.clone()).or_default().insert(name.into(), revision);
         }
         self.saved.objects.add(kind, value);
-        let Ok(kind) = kind.parse::<Kind>() else {
-            let is_ours = value["apiVersion"].as_str().is_some_and(|version| version.starts_with("poddiag.dev/"));
-            self.notes.extend(is_ours.then(|| format!("skipped {name}, since explain reads no kind {kind:?}")));
+        let Some(kind) = built_in_kind(kind, value) else {
+            self.skip(kind, name, value);
             return Ok(());
         };
-        // Other projects have kinds of the same names, such as a Knative Service or a Volcano Job.
-        let group = value["apiVersion"].as_str().and_then(|version| version.split_once('/')).map(|(group, _)| group);
-        if group.is_some_and(|group| !group.eq_ignore_ascii_case(&kind.resource().group) && group != "events.k8s.io") {
-            return Ok(());
-        }
         let without_position =
             |error: serde_json::Error| error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
         match cluster::decode(kind, &value.to_string()).map_err(without_position) {
@@ -226,8 +226,28 @@ impl Reader {
             Err(why) if kind == Kind::Policy => self.notes.push(format!("ignored {kind} {name}: {why}")),
             Err(why) => return Err(format!("{kind} {name} is not valid: {why}")),
         }
-        self.has_subjects |= matches!(kind, Kind::Pod | Kind::Diagnosis) || kind.is_owner();
+        let is_a_manifest = kind.is_owner() && !has_status && value["metadata"].get("uid").is_none();
+        self.manifests += usize::from(is_a_manifest);
+        self.has_subjects |= matches!(kind, Kind::Pod | Kind::Diagnosis) || kind.is_owner() && !is_a_manifest;
         self.newest = self.newest.max(documents::newest_time(value).unwrap_or_default());
         Ok(())
     }
+
+    fn skip(&mut self, kind: &str, name: &str, value: &Value) {
+        let version = value["apiVersion"].as_str().unwrap_or("v1");
+        let is_like_a_pod = version == "v1" && value["spec"]["containers"].is_array();
+        if is_like_a_pod || version.starts_with("poddiag.dev/") {
+            self.notes.push(format!("skipped {name}, since explain reads no kind {kind:?}"));
+        }
+        self.is_partial |= is_like_a_pod;
+        self.other_kinds.insert(format!("{kind} ({version})"));
+    }
+}
+
+/// Other projects have kinds of the same names, such as a Knative Service or a Volcano Job.
+fn built_in_kind(kind: &str, object: &Value) -> Option<Kind> {
+    let group = object["apiVersion"].as_str().and_then(|version| version.split_once('/')).map(|(group, _)| group);
+    let is_its_group =
+        |kind: &Kind, group: &str| group.eq_ignore_ascii_case(&kind.resource().group) || group == "events.k8s.io";
+    kind.parse().ok().filter(|kind| group.is_none_or(|group| is_its_group(kind, group)))
 }

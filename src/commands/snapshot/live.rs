@@ -41,6 +41,7 @@ pub async fn read(client: &Client, namespace: Option<&str>, home: &str, stored: 
             Ok((objects, unreadable)) => {
                 load(&mut snapshot, source, objects);
                 if unreadable > 0 {
+                    snapshot.is_partial |= source.kind == Kind::Pod;
                     snapshot.notes.add(format!("could not decode {unreadable} of the {source}"));
                 }
             }

@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub pipeline: Pipeline,
     pub now: Time,
     pub notes: Notes,
+    /// Whether part of the input was skipped, so that pods may be missing.
+    pub is_partial: bool,
     pub supplier: Supplier,
     series: SeriesSupplier,
 }
@@ -55,6 +57,7 @@ impl Snapshot {
             pipeline: Pipeline::for_snapshot(cluster),
             now,
             notes: Notes::default(),
+            is_partial: false,
             supplier,
             series: SeriesSupplier::default(),
         }

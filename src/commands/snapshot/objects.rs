@@ -52,7 +52,7 @@ fn select(by_name: &ByName, selection: &Selection) -> Vec<Value> {
     let read = |object: &SavedObject| serde_json::from_str(&object.json).ok();
     match selection {
         Selection::All => by_name.values().filter_map(read).collect(),
-        Selection::Names => by_name.keys().map(|name| json!({"metadata": {"name": name}})).collect(),
+        Selection::Names => by_name.keys().map(|name| json!(name)).collect(),
         Selection::Named(name) => by_name.get(name).and_then(read).into_iter().collect(),
         Selection::Labelled(labels) => {
             let has_them = |object: &&SavedObject| labels.iter().all(|(key, value)| object.labels[key] == **value);

@@ -37,7 +37,7 @@ impl Supplier {
         let mut responses: Vec<_> =
             surplus.into_iter().map(|request| request.refused("enough logs of like runs were read")).collect();
         responses.extend(match self {
-            Self::Cluster(client) => fetch_all(client, wanted).await,
+            Self::Cluster(client) => fetch_all(client, wanted, notes).await,
             Self::Files(saved) => saved.answer(wanted, cluster, notes),
         });
         responses
@@ -60,8 +60,14 @@ fn split_off_surplus(requests: Vec<Request>) -> (Vec<Request>, Vec<Request>) {
     })
 }
 
-async fn fetch_all(client: &Client, requests: Vec<Request>) -> Vec<Response> {
+async fn fetch_all(client: &Client, requests: Vec<Request>, notes: &mut Notes) -> Vec<Response> {
     let progress = live::progress("Reading logs and objects", Some(requests.len()));
     let fetches = stream::iter(requests).map(|request| k8s::fetch(client, request));
-    fetches.buffered(REQUESTS_AT_ONCE).inspect(|_| progress.inc(1)).collect().await
+    let responses: Vec<_> = fetches.buffered(REQUESTS_AT_ONCE).inspect(|_| progress.inc(1)).collect().await;
+    for response in &responses {
+        if let Response::Objects(_, query, None) = response {
+            notes.add(format!("could not read {query} (no right, or too many), so a mistake there can be missed"));
+        }
+    }
+    responses
 }

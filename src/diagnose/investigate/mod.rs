@@ -40,6 +40,7 @@ mod settings;
 mod sharing;
 mod starts;
 mod switches;
+mod unseen;
 mod variables;
 
 pub use fix::{Edit, Fix};
@@ -87,7 +88,8 @@ impl Mistake {
 }
 
 pub fn investigate(question: &Question, scene: &Scene) -> Option<Mistake> {
-    edits::add_to(scene, look_up(question, scene).or_else(|| changed_setting::rejected(scene)))
+    let found = look_up(question, scene).or_else(|| changed_setting::rejected(scene));
+    edits::add_to(scene, found.or_else(|| unseen::others_of_its_kind(question, scene)))
 }
 
 fn look_up(question: &Question, scene: &Scene) -> Option<Mistake> {

@@ -46,7 +46,7 @@ pub enum Query {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Selection {
     All,
-    /// All, but only their metadata.
+    /// The name of each, as a string.
     Names,
     Named(String),
     Labelled(Vec<(String, String)>),
@@ -85,6 +85,16 @@ impl Resource {
             Self::Role | Self::RoleBinding => "rbac.authorization.k8s.io",
         };
         ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", &self.to_string()))
+    }
+}
+
+/// What it asks for, in words.
+impl std::fmt::Display for Query {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::List { resource, .. } => formatter.write_str(&resource.api().plural),
+            Self::Access(_) => formatter.write_str("the rights of service accounts"),
+        }
     }
 }
 
@@ -129,7 +139,7 @@ impl<'a> Objects<'a> {
     }
 
     pub(super) fn names(&self, resource: Resource) -> Option<Vec<&'a str>> {
-        Some(self.list(resource, Selection::Names)?.iter().map(Json::name).collect())
+        Some(self.list(resource, Selection::Names)?.iter().map(Json::text).collect())
     }
 }
 

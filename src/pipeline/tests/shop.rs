@@ -75,7 +75,9 @@ pub fn answer(objects: &[Value], query: &Query) -> Vec<Value> {
         let is_there = namespace.as_ref().is_none_or(|namespace| metadata["namespace"] == **namespace);
         object["kind"] == resource.to_string() && is_there && is_selected
     };
-    objects.iter().filter(is_asked_for).cloned().collect()
+    let answer =
+        |object: &Value| if *selection == Selection::Names { &object["metadata"]["name"] } else { object }.clone();
+    objects.iter().filter(is_asked_for).map(answer).collect()
 }
 
 /// An operator that has seen these objects, in which every container logs the same, and the queries that it makes.

@@ -1,0 +1,79 @@
+//! "Nothing is wrong" would be a false answer about something that is not there, or that could not be seen.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use crate::{
+    cluster::Kind,
+    commands::{
+        output::Coverage,
+        snapshot::Snapshot,
+        target::{Selection, Target},
+    },
+    diagnose::gather,
+    error::Error,
+    model::{ObjectKey, Owner, Pod},
+    text,
+};
+
+/// For a selection that has neither a pod nor a diagnosis.
+pub fn check_target(snapshot: &Snapshot, selection: &Selection) -> Result<(), Error> {
+    let (cluster, place) = (snapshot.cluster(), selection.place());
+    let Some(target) = selection.target.as_ref().filter(|_| !selection.has_any_object(cluster)) else { return Ok(()) };
+    let can_be_explained = |kind: &Kind| kind.is_owner() || matches!(kind, Kind::Pod | Kind::Service | Kind::Node);
+    let namespace = selection.namespace.as_deref().unwrap_or_default();
+    Err(match target.kind.parse().ok().filter(can_be_explained) {
+        None => Error::Usage(other_kind(target, &place)),
+        Some(_) if !snapshot.supplier.is_live() => Error::NotFound(format!("{target}{place} in the input")),
+        Some(kind) if cluster.has_listed(kind, namespace) => Error::NotFound(format!("{target}{place}")),
+        Some(kind) => Error::Api {
+            action: format!("tell whether {target} exists"),
+            why: format!("no pod{place} belongs to it, and {} could not be listed", kind.resource().plural),
+        },
+    })
+}
+
+/// Objects of such a kind are not read, so nothing is said of whether this one exists.
+fn other_kind(target: &Target, place: &str) -> String {
+    let next = match &*target.kind {
+        "release" | "releases" => format!("For a Helm release, run `poddiag wait release/{}`", target.name),
+        "ingress" | "ingresses" | "ing" | "httproute" | "httproutes" | "grpcroute" | "route" => format!(
+            "`kubectl describe {} {}` names the Services behind it: run `poddiag explain service/NAME` for each",
+            target.kind, target.name
+        ),
+        _ => "Leave the target out to explain the whole namespace".into(),
+    };
+    format!(
+        "cannot explain {target}: explain does not read objects of this kind, and no pod{place} names it as its owner. \
+         It takes a pod, a Service, a node, a namespace, or whatever owns pods, by the full name of its kind. {next}"
+    )
+}
+
+pub fn no_saved_pod(selection: &Selection) -> Error {
+    Error::NotFound(format!(
+        "pod{} in the input, so it cannot show whether any fails. Save the pods with `kubectl get pods,events -o yaml`",
+        selection.terms()
+    ))
+}
+
+/// Notes each workload that has pods by its own status, and none in the files.
+pub fn of(snapshot: &mut Snapshot, pods: &[Arc<Pod>], owners: &[ObjectKey]) -> Coverage {
+    let cluster = snapshot.cluster();
+    let with_pods: BTreeSet<_> = pods.iter().map(|pod| gather::workload_of_pod(cluster, pod).key()).collect();
+    let is_unsaved = |owner: &&Owner| {
+        let has_pods = matches!(&*owner.this.kind, "Deployment" | "StatefulSet" | "DaemonSet")
+            && owner.rollout.wanted > owner.missing;
+        has_pods && !with_pods.contains(&owner.key()) && cluster.pods_of(owner.key()).next().is_none()
+    };
+    let saved_owners = owners.iter().filter_map(|&key| cluster.owner(key)).filter(|_| !snapshot.supplier.is_live());
+    let unsaved: BTreeSet<_> = saved_owners.filter(is_unsaved).map(|owner| owner.this.to_string()).collect();
+    if !unsaved.is_empty() {
+        snapshot.is_partial = true;
+        let names = text::one_line(&Vec::from_iter(unsaved).join(", "), 300);
+        snapshot.notes.add(format!("the input holds no pod of {names}"));
+    }
+    match () {
+        _ if snapshot.is_partial => Coverage::Partial,
+        _ if pods.is_empty() => Coverage::Empty,
+        _ => Coverage::Full,
+    }
+}
