@@ -79,7 +79,7 @@ impl LargestPolicy {
     pub fn apply(&self, raw: &str) -> (String, bool) {
         let none = Labels::default();
         let policy = PodPolicy::new(std::iter::once(&self.0), "poddiag", "shop", &none, &none);
-        let masking = gather::Masking { policy, expansions: &[] };
+        let masking = gather::Masking { policy, expansions: None };
         let log = masking.log(Log::Read { text: raw.into(), after_stop: 0 });
         (log.text().unwrap_or_default().into(), masking.policy.pattern(raw).is_some())
     }

@@ -5,7 +5,7 @@ use std::{num::NonZeroU64, path::Path, sync::Arc};
 use internment::ArcIntern;
 
 use super::{Condition, ContainerId, Labels, Name, ObjectKey, Reference, Seconds, Time, Uid};
-use crate::text::Expansion;
+use crate::text::Expansions;
 
 #[derive(Clone, Debug)]
 pub struct Pod {
@@ -141,7 +141,7 @@ pub struct Container {
     /// `command` and `args` on one line.
     pub command: String,
     /// Where the kubelet puts a value from a Secret into them.
-    pub secrets_in_command: Vec<Expansion>,
+    pub secrets_in_command: Option<Box<Expansions>>,
     /// The first word of `command`, and `-c` where it is a shell that runs a script.
     pub program: Option<String>,
     pub restart_policy: Option<RestartPolicy>,

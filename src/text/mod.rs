@@ -2,7 +2,9 @@
 
 mod redact;
 
-pub use redact::{Expansion, masked, masked_as_in, sanitize, sanitize_command, sanitize_with, with_masks_blanked};
+pub use redact::{
+    Expansion, Expansions, masked, masked_as_in, sanitize, sanitize_command, sanitize_with, with_masks_blanked,
+};
 
 /// At most `max` bytes from the start of the text, with an ellipsis where it was cut.
 pub fn clip(text: &str, max: usize) -> String {

@@ -6,6 +6,7 @@
 mod arguments;
 mod assignments;
 mod command_line;
+mod echoes;
 mod expansions;
 mod explanations;
 mod names;
@@ -22,7 +23,7 @@ mod words;
 use std::ops::Range;
 
 pub use command_line::sanitize_command;
-pub use expansions::Expansion;
+pub use expansions::{Expansion, Expansions};
 
 const MASK: &str = "[redacted]";
 

@@ -36,11 +36,13 @@ fn a_secret_that_the_kubelet_expands_into_a_command_is_masked() {
     ns.kubectl(&["create", "secret", "generic", "shop", "--from-literal=LICENCE=planted words"]).run();
     let env = json!([{"name": "LICENCE", "valueFrom": {"secretKeyRef": {"name": "shop", "key": "LICENCE"}}}]);
     let job = |name, command| Workload::job(name, "").container("command", command);
-    ns.apply(&job("one-item", json!(["/bin/serve --for $(LICENCE)"])).container("env", env));
+    ns.apply(&job("one-item", json!(["/bin/serve --for $(LICENCE)"])).container("env", env.clone()));
+    ns.apply(&job("alone", json!(["sleep", "$(LICENCE)"])).container("env", env));
     let traced = job("traced", json!(["sh", "-xc", "false --for $(LICENCE) --now"]));
     ns.apply(&traced.container("envFrom", json!([{"secretRef": {"name": "shop"}}])));
 
     ns.await_diagnosis("one-item", "CommandNotFound");
+    ns.await_diagnosis_where("alone", "ApplicationError", "to have a log", |d| d.log_tail().contains("'[redacted]'"));
     let traced = ns.await_diagnosis_where("traced", "ApplicationError", "to have a log", |d| !d.log_tail().is_empty());
     assert_eq!(traced.log_tail().trim(), "+ false --for [redacted] --now");
     assert!(Value::from(ns.list("pods")).to_string().contains("planted words"), "the runtime should have quoted it");

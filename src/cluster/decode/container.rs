@@ -220,7 +220,8 @@ impl Wire {
             image: image(&self.image),
             heap: units::heap(&line).or_else(heap_in_environment),
             command: safe_command(if self.command.is_empty() { program_of(&self.image) } else { "" }, &words),
-            secrets_in_command: expansions::of_secrets(&line, &self.env, &self.env_from.unwrap_or_default()),
+            secrets_in_command: expansions::of_secrets(&line, &self.env, &self.env_from.unwrap_or_default())
+                .map(Box::new),
             program,
             restart_policy: self.restart_policy,
             restart_codes: restart_rules

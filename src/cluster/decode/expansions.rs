@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use crate::text::Expansion;
+use crate::text::{Expansion, Expansions};
 
 /// A script's `$(date)` is for its shell.
 const COMMANDS: [&str; 9] = ["date", "env", "hostname", "id", "ls", "mktemp", "nproc", "pwd", "whoami"];
@@ -28,10 +28,10 @@ pub struct Origin {
     secret_ref: Option<IgnoredAny>,
 }
 
-pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Vec<Expansion> {
+pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Option<Expansions> {
     let references = references(command);
     if references.is_empty() {
-        return Vec::new();
+        return None;
     }
     let environment = Environment::new(env, env_from);
     // Without a word between them, nothing shows where one value ends and the next begins.
@@ -48,7 +48,7 @@ pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Vec<E
         let own = span(group);
         Expansion::new(&command[from..own.start], &command[own.clone()], &command[own.end..to])
     });
-    expansions.collect()
+    Expansions::new(command, expansions.collect())
 }
 
 struct Reference<'a> {
@@ -115,7 +115,7 @@ mod tests {
         ]))
         .unwrap();
         let expansions = of_secrets(command, &env, &env_from);
-        text::sanitize_with(said, |plain| Expansion::places(&expansions, plain))
+        text::sanitize_with(said, |plain| expansions.map(|it| it.places_in(plain)).unwrap_or_default())
     }
 
     #[test]
@@ -148,6 +148,20 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_is_quoted_alone_goes_too() {
+        for (command, said, value) in [
+            ("/bin/sleep $(KEY)", "sleep: invalid number '§'", "lion"),
+            ("sync $(KEY)", r#"Error: unknown command "§" for "sync""#, "lion"),
+            ("sync $(KEY)", "error: unrecognized arguments: §", "lion"),
+            ("sh -c sync --pin=$(KEY)", "sh: sync: not found\nsh: §: not found", "after-a-semicolon"),
+            ("bash -c sync $(KEY)", "/bin/bash: line 1: §: command not found", "lion"),
+            ("sync $(KEY)", "the server refused §.", "4fJ9xQ2mZp7Lk1Vb"),
+        ] {
+            assert_eq!(masked(command, &said.replace('§', value)), said.replace('§', "[redacted]"));
+        }
+    }
+
+    #[test]
     fn a_text_that_is_too_costly_to_search_goes_whole() {
         let command = "a $(KEY) b ".repeat(100);
         assert_eq!(masked(&command, "+ a lion b\nbye"), "+ a [redacted] b\nbye");
@@ -164,6 +178,11 @@ mod tests {
             ("sync $(DB_PIN)", "+ sync $(DB_PIN)"),
             ("sync $(KEY)", "sync failed, and rsync too"),
             ("sync --licence $(KEY)", "--licence is required"),
+            ("sync -v $(KEY)", "sync: can't open '/etc/sync.conf', and 'DB_HOST' is not set"),
+            ("sync -v $(KEY)", "start.sh: line 3: node: not found\nKeyError: 'region'"),
+            ("sync -v $(KEY)", "2026-01-05T10:00:00Z java.net.UnknownHostException: orders-db"),
+            ("sync -v $(KEY)", "read: invalid argument\ninvalid argument supplied to bind"),
+            ("sh -c exec sync -v $(KEY)", "sh: exec: line 0: sync: not found"),
             ("sync -p$(KEY)", "unknown flag --port of my-pod"),
         ] {
             assert_eq!(masked(command, said), said);

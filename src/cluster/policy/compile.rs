@@ -47,6 +47,9 @@ impl Policy {
         // Redactions get room first, because one that is refused costs the pods their logs.
         let mut room = Room::default();
         let redactions = each(&mut faults, "redact", &spec.redact, |text| Pattern::compile(text, &mut room));
+        if redactions.len() < spec.redact.len() {
+            faults.0.push("its pods' logs are withheld until every redact pattern is valid".into());
+        }
         let mut policy = Self {
             selector: faults.check("spec.selector", selector),
             exit_codes: each(&mut faults, "exitCodes", &spec.exit_codes, |rule| {
@@ -72,9 +75,6 @@ impl Policy {
             faults,
             source,
         };
-        if policy.has_a_refused_redaction() {
-            policy.faults.0.insert(0, "Its pods' logs are withheld until every redact pattern is valid".into());
-        }
         policy.mute = Mute::of(&policy.source.spec, &policy.treatments, &mut policy.faults);
         policy
     }

@@ -7,18 +7,18 @@ use crate::{
     cluster::{Cluster, policy::PodPolicy},
     diagnose::{classify::Log, notice::EndedRun},
     model::{Action, Event, Pod, Run},
-    text::{self, Expansion},
+    text::{self, Expansions},
 };
 
 /// What is secret for one container, beyond what the built-in rules find.
 pub struct Masking<'a> {
     pub policy: PodPolicy<'a>,
-    pub expansions: &'a [Expansion],
+    pub expansions: Option<&'a Expansions>,
 }
 
 impl<'a> Masking<'a> {
     pub fn of(cluster: &'a Cluster, pod: &'a Pod, container: &str) -> Self {
-        let expansions = pod.container(container).map_or(&[][..], |container| &container.secrets_in_command);
+        let expansions = pod.container(container).and_then(|container| container.secrets_in_command.as_deref());
         Self { policy: cluster.policy_of(pod), expansions }
     }
 
@@ -58,7 +58,8 @@ impl<'a> Masking<'a> {
     }
 
     fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
-        [self.policy.secrets_in(text), Expansion::places(self.expansions, text)].concat()
+        let expanded = self.expansions.map(|expansions| expansions.places_in(text));
+        [self.policy.secrets_in(text), expanded.unwrap_or_default()].concat()
     }
 }
 

@@ -82,6 +82,6 @@ fn made_up_end(word: &str) -> Option<&str> {
 }
 
 /// A path and a class's name can be long and in both cases too.
-fn looks_generated(word: &str) -> bool {
+pub fn looks_generated(word: &str) -> bool {
     words::is_generated(word) && !word.contains(['.', '/', '$']) && !word.starts_with('-')
 }

@@ -1,6 +1,6 @@
 //! Finds what the kubelet put in place of a `$(VAR)`, where an error or a shell's trace quotes the command.
 //!
-//! The value is in a Secret, which poddiag never reads. So it is known only by the words on either side of it.
+//! The value is in a Secret, which poddiag never reads. So it is known only by the rest of the command.
 
 use std::{ops::Range, sync::LazyLock};
 
@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 
 use super::{
     arguments::MAX_ARGUMENTS,
+    echoes::KnownWords,
     explanations::{self, bare},
     rejections, shapes, values, words,
 };
@@ -26,6 +27,38 @@ static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     let of_runc = format!(r#"exec: \\*"(.*?)(?:\\*": (?:stat (.*?)(?:: {why}|$)|{why})|$)"#);
     shapes::compile(&format!("(?s){of_runc}|(?:executable file|the path) `(.*?)(?:` (?:not found|is not|exists)|$)"))
 });
+
+/// The references to Secrets in one command.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expansions {
+    all: Vec<Expansion>,
+    known: KnownWords,
+}
+
+impl Expansions {
+    /// `None` for a command without any.
+    pub fn new(command: &str, all: Vec<Expansion>) -> Option<Self> {
+        (!all.is_empty()).then(|| Self { all, known: KnownWords::of(command) })
+    }
+
+    /// Where the text shows their values. If that is too costly to find out, it could be anywhere.
+    pub fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        let all = &self.all;
+        let mut steps = all.iter().map(|it| 1 + text.len() / BYTES_PER_STEP + text.matches(it.opening().0).count());
+        if steps.try_fold(STEPS, usize::checked_sub).is_none() {
+            return std::iter::once(0..text.len()).collect();
+        }
+        let (programs, mut places) = (programs(text).collect::<Vec<_>>(), self.known.others_in(text));
+        for expansion in all {
+            places.extend(programs.iter().filter_map(|program| expansion.in_the_program(text, program.clone())));
+            places.extend(expansion.among_arguments(text));
+        }
+        let flags: Vec<_> = all.iter().filter_map(|expansion| expansion.flag()).collect();
+        let rejected = rejections::all(text).filter(|(name, _)| flags.contains(&name.trim_start_matches('-')));
+        places.extend(rejected.map(|(_, value)| value));
+        places
+    }
+}
 
 /// The surroundings of one reference in a command.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,26 +98,6 @@ impl Expansion {
             after: neighbour(words_after.split(is_between).next(), &after[..after.len() - words_after.len()]),
             arguments: references.split_whitespace().take(MAX_ARGUMENTS).count(),
         }
-    }
-
-    /// Where the text shows the values of these. If that is too costly to find out, it could be anywhere.
-    pub fn places(all: &[Self], text: &str) -> Vec<Range<usize>> {
-        if all.is_empty() {
-            return Vec::new();
-        }
-        let mut steps = all.iter().map(|it| 1 + text.len() / BYTES_PER_STEP + text.matches(it.opening().0).count());
-        if steps.try_fold(STEPS, usize::checked_sub).is_none() {
-            return std::iter::once(0..text.len()).collect();
-        }
-        let (programs, mut places) = (programs(text).collect::<Vec<_>>(), Vec::new());
-        for expansion in all {
-            places.extend(programs.iter().filter_map(|program| expansion.in_the_program(text, program.clone())));
-            places.extend(expansion.among_arguments(text));
-        }
-        let flags: Vec<_> = all.iter().filter_map(|expansion| expansion.flag()).collect();
-        let rejected = rejections::all(text).filter(|(name, _)| flags.contains(&name.trim_start_matches('-')));
-        places.extend(rejected.map(|(_, value)| value));
-        places
     }
 
     /// `key`, if it is the value of `--key`.
