@@ -184,6 +184,9 @@ pub struct Status {
     /// When it was last seen to fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_seen: Option<Timestamp>,
+    /// When the failures stopped. While it is Active, all pods have been ready for 30 s or more, and it waits to be resolved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovering_since: Option<Timestamp>,
     /// How many times the diagnosis has been opened.
     #[serde(default)]
     pub episode: i64,
@@ -381,6 +384,11 @@ impl PodFailureDiagnosis {
 
     pub fn is_active(&self) -> bool {
         self.status.state == State::Active
+    }
+
+    /// Whether its pods are ready again, and it stays active only to see that this lasts.
+    pub fn is_recovering(&self) -> bool {
+        self.is_active() && self.status.recovering_since.is_some()
     }
 
     /// "Deployment shop/web"

@@ -14,6 +14,9 @@ pub const EPISODE_ITEMS: usize = 20;
 pub struct Episode {
     /// When it began.
     pub began: Timestamp,
+    /// When its failures stopped, if it then stayed open for a while.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovered: Option<Timestamp>,
     /// When it was resolved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Timestamp>,
@@ -40,6 +43,7 @@ impl PodFailureDiagnosis {
         let was_over_already = resolved.is_none_or(|resolved| resolved <= opened);
         Some(Episode {
             began: happened.map_or(opened, |happened| happened.min(opened)),
+            recovered: status.recovering_since,
             ended: if was_over_already { status.last_seen.filter(|_| !self.is_active()) } else { resolved },
             severity: status.severity,
             reason: resolution.map(|condition| condition.reason.clone()).unwrap_or_default(),

@@ -62,6 +62,11 @@ impl Source {
         self.kind == Kind::Event && !self.field_selector.is_empty()
     }
 
+    /// Whether it is limited to one of these namespaces.
+    pub fn is_in_any(&self, namespaces: &[Name]) -> bool {
+        self.namespace.as_ref().is_some_and(|own| namespaces.contains(own))
+    }
+
     pub fn covers(&self, namespace: &str) -> bool {
         self.namespace.as_ref().is_none_or(|own| *own == namespace)
     }

@@ -21,6 +21,8 @@ use crate::{
 const FAILING_FOR: Seconds = 5;
 /// How long a victim may take to notice that its dependency is back.
 const CATCH_UP: Seconds = 90;
+/// How long its pods must stay ready before it reads as recovering. Without a probe, each run of a crash loop is ready.
+const RECOVERING_AFTER: Seconds = 30;
 
 /// What a diagnosis is reconciled against.
 pub(super) struct Context<'a> {
@@ -105,6 +107,7 @@ impl Entry {
         if activity.is_current() {
             diagnosis.status.severity = diagnosis.status.severity.max(health::severity(&diagnosis, cluster));
         }
+        self.update_recovery(&mut diagnosis, activity, context);
         self.update_state(&mut diagnosis, &ledger, activity, context);
         if let Some(&newest) = counted.last() {
             metadata::add_owner_references(&mut diagnosis, &self.pending[newest], cluster);
@@ -115,12 +118,13 @@ impl Entry {
         Some(Desired { diagnosis, counted })
     }
 
-    /// When the quiet could resolve an active diagnosis, and when it could stop being a victim.
-    pub fn deadlines(&self, stored: &Stored, context: &Context) -> [Option<Time>; 2] {
+    /// When the quiet could resolve an active diagnosis, when it could be recovering, and stop being a victim.
+    pub fn deadlines(&self, stored: &Stored, context: &Context) -> [Option<Time>; 3] {
         let last_failure = stored.last_seen.min(context.now).max(self.last_failing);
         let quiet = (last_failure + context.settings.resolve_after).max(self.last_failing + FAILING_FOR + 1);
+        let recovering = self.well_since.map(|since| since.max(last_failure) + RECOVERING_AFTER);
         let caught_up = self.cause_unconfirmed_since.filter(|_| stored.caused_by.is_some());
-        [(!self.was_down).then_some(quiet), caught_up.map(|since| since + CATCH_UP + 1)]
+        [(!self.was_down).then_some(quiet), recovering, caught_up.map(|since| since + CATCH_UP + 1)]
     }
 
     /// Has the wait for its resolution begin anew, without claiming that a pod is down now.
@@ -183,6 +187,23 @@ impl Entry {
         }
     }
 
+    /// Once it is recovering, only a failure for its own cause ends that. A pod that starts or is replaced does not.
+    fn update_recovery(&mut self, diagnosis: &mut PodFailureDiagnosis, activity: Activity, context: &Context) {
+        let last_failure = self.last_failure(diagnosis, context.now);
+        // That the pod of a task is running says nothing about how it will end.
+        let ready_since = health::all_ready_since(diagnosis, context.cluster).filter(|_| !self.is_a_task);
+        self.well_since = ready_since.map(|since| since.max(last_failure));
+        let lasting = self.well_since.filter(|since| context.now - since >= RECOVERING_AFTER);
+        let status = &mut diagnosis.status;
+        let unbroken = status.recovering_since.filter(|_| !activity.is_current());
+        status.recovering_since = unbroken.or(lasting.and_then(api::stamp));
+    }
+
+    /// When it last failed, or a pod was last down for its cause.
+    fn last_failure(&self, diagnosis: &PodFailureDiagnosis, now: Time) -> Time {
+        api::unstamp(diagnosis.status.last_seen).min(now).max(self.last_failing)
+    }
+
     /// Resolves the diagnosis if it is over, and else keeps its conditions up to date.
     fn update_state(
         &self,
@@ -197,7 +218,11 @@ impl Entry {
         if activity.has_new_failures && now - last_seen < OLD_NEWS {
             return resolution::set_active(diagnosis, now);
         }
-        let is_quiet = !activity.is_failing && now - last_seen.max(self.last_failing) >= settings.resolve_after;
+        let last_failure = self.last_failure(diagnosis, now);
+        let is_quiet = !activity.is_failing && now - last_failure >= settings.resolve_after;
+        if is_quiet && !diagnosis.is_recovering() {
+            diagnosis.status.recovering_since = api::stamp(last_failure);
+        }
         match resolution::find(diagnosis, ledger, cluster, is_quiet.then_some(settings.resolve_after)) {
             Some(found) => resolution::set_resolved(diagnosis, &found, now),
             None => resolution::set_active(diagnosis, now),

@@ -38,6 +38,8 @@ pub(super) struct Entry {
     pub last_failing: Time,
     /// Whether one was down at the last look, and so has been until the change that prompts the next.
     pub was_down: bool,
+    /// Since when all its pods had been ready without a failure, at the last look.
+    pub well_since: Option<Time>,
     /// Since when nothing in the cluster has confirmed its `causedBy`.
     pub cause_unconfirmed_since: Option<Time>,
     /// Known once it is stored.
@@ -80,6 +82,7 @@ impl Entry {
             change: None,
             last_failing: 0,
             was_down: false,
+            well_since: None,
             cause_unconfirmed_since: None,
             workload: None,
             dependency: None,

@@ -4,7 +4,7 @@ use super::ledger::{FailureId, Ledger};
 use crate::{
     api::{PodFailureDiagnosis, Severity},
     cluster::{Cluster, Kind},
-    model::{ObjectKey, Owner, Phase, Pod, RestartPolicy, Uid},
+    model::{ObjectKey, Owner, Phase, Pod, RestartPolicy, Time, Uid},
 };
 
 /// Whether a pod is down right now for this diagnosis's cause, or its Job has failed for good.
@@ -34,6 +34,17 @@ fn cron_job_awaits_success(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -
     diagnosis.spec.workload.kind == "CronJob"
         && diagnosis.status.severity == Severity::Critical
         && cluster.owner(diagnosis.workload_key()).is_some_and(|cron_job| !cron_job.suspended)
+}
+
+/// Since when the workload has had all its pods, and each has been ready. `None` unless it has now.
+pub fn all_ready_since(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -> Option<Time> {
+    let key = diagnosis.workload_key();
+    if cluster.owner(key).is_some_and(|owner| owner.missing > 0) {
+        return None;
+    }
+    let pods = || cluster.pods_of(key).filter(|pod| !pod.is_finished() && pod.deletion().is_none());
+    let last_to_be_ready = pods().map(|pod| pod.ready_changed.unwrap_or(pod.created)).max();
+    last_to_be_ready.filter(|_| pods().all(|pod| pod.ready))
 }
 
 /// The Job of the newest failure, even if it has just been deleted.

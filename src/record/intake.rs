@@ -58,7 +58,7 @@ impl Recorder {
     pub fn is_one_of_many_victims(&self, finding: &Finding, cluster: &Cluster) -> bool {
         let (Some(endpoint), Some(pod)) = (&finding.dependency, &finding.pod) else { return false };
         let Some(service) = context::service_at(&endpoint.host, endpoint.port, pod, cluster) else { return false };
-        let mut roots = self.entries.behind(service.key());
+        let mut roots = self.entries.behind(service.key()).filter(|root| root.is_failing());
         roots.any(|root| self.entries.victims_of(root.key).nth(MANY_VICTIMS - 1).is_some())
     }
 

@@ -73,6 +73,7 @@ fn open_episode(diagnosis: &mut PodFailureDiagnosis, now: Time) {
     status.provisional_runs = 0;
     status.change = None;
     status.caused_by = None;
+    status.recovering_since = None;
 }
 
 fn count(status: &mut Status, finding: &Finding) {

@@ -50,7 +50,7 @@ pub use write_state::Pace;
 
 use crate::{
     api::{self, PodFailureDiagnosis},
-    cluster::Cluster,
+    cluster::{Cluster, Source},
     diagnose::context::Ownership,
     model::{DiagnosisKey, Name, Seconds, Shares, Time},
 };
@@ -97,6 +97,8 @@ pub struct Recorder {
     /// Findings left out because their namespace is being deleted, since this was last taken.
     pub dropped_in_terminating_namespace: u64,
     pub cap_hits: Vec<CapHit>,
+    /// In the namespaces that these cover, the pace is `StaleCache`.
+    pub broken_pod_watches: Vec<Source>,
     /// The namespaces in which a cap has refused a diagnosis since the last tick, and what that one was worth.
     refusals: HashMap<Name, (Worth, CapHit)>,
 }
@@ -113,6 +115,7 @@ impl Recorder {
             dropped: 0,
             dropped_in_terminating_namespace: 0,
             cap_hits: Vec::new(),
+            broken_pod_watches: Vec::new(),
             refusals: HashMap::new(),
         }
     }

@@ -4,11 +4,13 @@ use super::{Stored, desired::Context};
 use crate::{
     api::{self, CausedBy, PodFailureDiagnosis, Severity},
     diagnose::context,
-    model::{DiagnosisKey, Seconds},
+    model::{DiagnosisKey, Seconds, Time},
 };
 
 /// A dependency that has its endpoints back still explains failures this soon after its own.
 const AFTERMATH: Seconds = 120;
+/// Once all its pods are ready, it explains only those that come before its Service can have taken them back.
+const BACK_IN_SERVICE: Seconds = 10;
 /// How many `causedBy` links are followed, since they may form a ring.
 pub const MAX_LINKS: usize = 32;
 
@@ -23,11 +25,12 @@ impl Context<'_> {
         };
         let failed = api::unstamp(diagnosis.status.last_seen);
         let has_just_failed = |other: &Stored| !other.cause.is_routine() && failed - other.last_seen <= AFTERMATH;
+        let had_healed = |other: &Stored| self.well_since(other).is_some_and(|since| failed - since > BACK_IN_SERVICE);
         let candidates = self
             .others
             .behind(service.key())
             .filter(|other| other.workload_key() != diagnosis.workload_key())
-            .filter(|other| is_down(other) || has_just_failed(other));
+            .filter(|other| !had_healed(other) && (is_down(other) || has_just_failed(other)));
 
         let linked = diagnosis.status.caused_by.as_ref().map(CausedBy::key);
         let cause =
@@ -35,6 +38,10 @@ impl Context<'_> {
         // Only info is left of a routine stop, and its victims must still be heard.
         let is_to_blame = cause.severity > Severity::Info && !self.is_the_root_of_a_ring(diagnosis.key(), cause.key);
         is_to_blame.then(|| CausedBy { name: cause.name.to_string(), namespace: cause.namespace().to_string() })
+    }
+
+    fn well_since(&self, diagnosis: &Stored) -> Option<Time> {
+        diagnosis.recovering_since.or_else(|| self.others.get(diagnosis.key)?.well_since)
     }
 
     /// Whether the chain of causes that starts with this link comes to that diagnosis.

@@ -36,6 +36,7 @@ pub struct Stored {
     pub occurrences: i64,
     pub opened_at: Time,
     pub last_seen: Time,
+    pub recovering_since: Option<Time>,
     /// When it was last resolved or reopened.
     pub state_changed: Time,
 
@@ -80,6 +81,7 @@ impl Stored {
             occurrences: status.occurrences,
             opened_at: api::unstamp(status.opened_at),
             last_seen: api::unstamp(status.last_seen),
+            recovering_since: status.recovering_since.map(|since| since.as_second()),
             state_changed: api::unstamp(diagnosis.resolution().and_then(|condition| condition.last_transition_time)),
 
             services: services.collect(),
@@ -94,6 +96,11 @@ impl Stored {
     /// This takes too long to do for each diagnosis at each look.
     pub fn unpack(&self) -> PodFailureDiagnosis {
         self.whole.unpack()
+    }
+
+    /// Whether it is active, and its pods are not all ready again.
+    pub fn is_failing(&self) -> bool {
+        self.is_active && self.recovering_since.is_none()
     }
 
     pub fn namespace(&self) -> &Name {

@@ -85,7 +85,8 @@ impl Recorder {
             if !changes.is_empty() && changes.bear_on(key, entry) {
                 entry.due = entry.due.min(now + SETTLE);
             }
-            if !entry.should_be_queued(pace, now) {
+            let is_stale = pace == Pace::Normal && self.broken_pod_watches.iter().any(|it| it.covers(&entry.namespace));
+            if !entry.should_be_queued(if is_stale { Pace::StaleCache } else { pace }, now) {
                 continue;
             }
             if entry.errors > 0 && self.queues.is_refusing(&entry.namespace) {

@@ -8,6 +8,7 @@ mod chart;
 mod connection;
 mod control_plane;
 mod dependencies;
+mod endings;
 mod explain;
 mod failover;
 mod faults;

@@ -1,5 +1,6 @@
 //! Notices reach a receiver on the loopback interface, whatever mood it is in.
 
+use std::collections::HashSet;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -48,7 +49,6 @@ fn dead_receivers_hold_up_neither_diagnoses_nor_other_receivers_nor_the_exit() {
     let config = Config::new(json!([
         {"name": "hung", "url": hung.url, "on": ["opened"]},
         {"name": "down", "url": format!("http://{}/{TOKEN}", free_address()), "on": ["opened"]},
-        // At a lower severity, an opening that was lost would be sent once more when its Job escalates.
         {"name": "moved", "url": moved.url, "on": ["opened"], "minSeverity": "Critical"},
         {"name": "chat", "url": chat.url, "on": ["opened"], "format": "slack"},
     ]));
@@ -57,7 +57,9 @@ fn dead_receivers_hold_up_neither_diagnoses_nor_other_receivers_nor_the_exit() {
     hung.await_requests(1);
     ns.await_canary();
 
-    await_metric(&operator, r#"poddiag_dropped_total{what="webhooks"} 2"#);
+    let ids = |count| moved.await_requests(count).iter().map(|it| it.json()["id"].to_string()).collect::<HashSet<_>>();
+    assert_eq!((ids(2).len(), ids(3).len()), (2, 2), "a refused notice holds up no other, and is told again");
+    assert!(operator.total("dropped_total", &["webhooks"]) >= 2);
     await_metric(&operator, r#"poddiag_queue_depth{queue="webhooks"} 4"#);
     let messages = chat.await_requests(2);
     assert!(messages.iter().all(|message| message.json()["text"].is_string()), "a redirect was followed");

@@ -275,6 +275,11 @@ spec:
                       description: Why it was resolved, such as Recovered.
                       maxLength: 128
                       type: string
+                    recovered:
+                      description: When its failures stopped, if it then stayed open for a while.
+                      format: date-time
+                      nullable: true
+                      type: string
                     severity:
                       description: The worst that it got.
                       enum:
@@ -711,6 +716,13 @@ spec:
                   type: object
                 maxItems: 5
                 type: array
+              recoveringSince:
+                description: >-
+                  When the failures stopped. While it is Active, all pods have been ready for 30
+                  s or more, and it waits to be resolved.
+                format: date-time
+                nullable: true
+                type: string
               remedy:
                 description: What to change.
                 maxLength: 1024

@@ -14,6 +14,13 @@ rules:
     resources: [leases]
     resourceNames: [{{ include "poddiag.name" . | quote }}]
     verbs: [get, update, patch]
+  {{- if (.Values.webhooks).receivers }}
+  # It lists the incidents that receivers take for open, so that each gets its ending even if its namespace is deleted.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ printf "%s-notices" (include "poddiag.name" .) | quote }}]
+    verbs: [get, create, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

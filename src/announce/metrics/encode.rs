@@ -19,6 +19,7 @@ impl Series {
         }
         self.encode_failures(&mut encoder, last_scrape)?;
         self.encode_active(&mut encoder)?;
+        self.encode_recoveries(&mut encoder)?;
         self.encode_exit_codes(&mut encoder)?;
         self.encode_unready_pods(&mut encoder)?;
         self.encode_teams(&mut encoder)?;
@@ -45,6 +46,17 @@ impl Series {
             pairs.push(("victim", if active.is_victim { "true" } else { "false" }));
             pairs.extend(active.runbook.as_deref().map(|url| ("runbook", url)));
             family.encode_family(&pairs)?.encode_gauge(&1_i64)?;
+        }
+        Ok(())
+    }
+
+    fn encode_recoveries(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+        let help = "When a diagnosis's failures stopped, as a Unix time.";
+        let mut family = encoder.encode_descriptor("poddiag_recovery_timestamp_seconds", help, None, Gauge)?;
+        for (labels, problem) in &self.problems {
+            if let Some(since) = problem.recovering_since {
+                family.encode_family(&labels.pairs())?.encode_gauge(&since)?;
+            }
         }
         Ok(())
     }

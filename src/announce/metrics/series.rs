@@ -55,6 +55,7 @@ pub(super) struct Problem {
     pub failures: u64,
     is_stored: bool,
     pub active: Option<Active>,
+    pub recovering_since: Option<Time>,
 }
 
 #[derive(Debug)]
@@ -142,9 +143,11 @@ impl Series {
                 *known = team.clone();
             }
         }
-        let new = || Problem { born: Instant::now(), failures: 0, is_stored: true, active: None };
+        let new =
+            || Problem { born: Instant::now(), failures: 0, is_stored: true, active: None, recovering_since: None };
         let problem = self.problems.entry(labels).or_insert_with(new);
         problem.is_stored = true;
+        problem.recovering_since = diagnosis.recovering_since;
         problem.active = diagnosis.is_active.then(|| Active {
             severity: diagnosis.severity,
             is_victim: diagnosis.caused_by.is_some(),

@@ -1,6 +1,7 @@
 //! All that belongs to one receiver: what it has been told, what waits for it, and the request under way.
 
 use std::{
+    borrow::Cow,
     sync::Arc,
     task::{Context, Poll, ready},
 };
@@ -9,16 +10,19 @@ use futures::{FutureExt, future::BoxFuture};
 use tokio::sync::watch;
 
 use super::{
+    archive::Record,
     diagnoses::EachDiagnosis,
     incidents::Incidents,
+    mark::{Mark, Standing, episode_of},
     news::Audience,
     outbox::Outbox,
     post::Clients,
     receiver::{Grouping, Receiver},
+    subject::Subject,
 };
 use crate::{
     announce::View,
-    model::{DiagnosisKey, Name, Time},
+    model::{self, DiagnosisKey, Name, Time},
     record::Written,
 };
 
@@ -71,6 +75,36 @@ impl Channel {
         (self.outbox, self.request) = (Outbox::default(), None);
     }
 
+    /// Learns what former leaders have left open, from their archive and then from the marks, which may be newer.
+    pub fn recall(&mut self, archived: &[Record], view: &View) {
+        let (receiver, unended) = (self.receiver.borrow(), &mut self.outbox.unended);
+        for record in archived.iter().filter(|record| record.receiver == receiver.id) {
+            if let Ok(incident) = record.incident.parse() {
+                unended.add(incident, record.subject.clone().into_owned());
+            }
+        }
+        let mut marked: Vec<_> =
+            view.recorder.diagnoses().filter_map(|it| Some((it, Mark::stored(it, &receiver)?))).collect();
+        // An incident is open while any mark says so, and a root names it better than a victim.
+        marked.sort_by_key(|(_, mark)| (mark.standing != Standing::Ended, mark.standing == Standing::Folded));
+        for (diagnosis, mark) in marked {
+            let is_outdated = receiver.grouping == Grouping::Diagnosis && mark.incident != episode_of(diagnosis);
+            if mark.standing == Standing::Ended {
+                unended.remove(mark.incident);
+            } else if !is_outdated && !unended.has(mark.incident) {
+                unended.add(mark.incident, Subject::of(diagnosis, mark.severity));
+            }
+        }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.outbox.unended.all().map(|(incident, subject)| Record {
+            incident: incident.to_string(),
+            receiver: self.receiver.borrow().id.clone(),
+            subject: Cow::Borrowed(subject),
+        })
+    }
+
     pub fn on_written(&mut self, written: &Written, view: &View, now: Time) {
         self.tell(view, now, |teller, audience| teller.on_written(written, audience));
     }
@@ -110,7 +144,11 @@ impl Channel {
         let Some(request) = &mut self.request else { return Poll::Pending };
         let has_arrived = ready!(request.poll_unpin(context));
         self.request = None;
-        self.outbox.finish(has_arrived);
+        if has_arrived {
+            self.outbox.on_arrived();
+        } else {
+            self.outbox.on_failed(model::now());
+        }
         Poll::Ready(())
     }
 }

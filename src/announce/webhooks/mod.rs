@@ -2,7 +2,10 @@
 //!
 //! `diagnoses` or `incidents` decides what is `News` to a receiver, `formats` puts that into a body, and `outbox` keeps
 //! the bodies in order until `post` has handed them over. What has arrived is then stored in the diagnosis as a `Mark`.
+//! What has not is `undelivered`, and is told again. An incident is `unended` until its ending has arrived, and the
+//! `archive` keeps those for the next leader.
 
+mod archive;
 mod channel;
 mod config;
 mod diagnoses;
@@ -13,15 +16,19 @@ mod news;
 mod outbox;
 mod post;
 mod receiver;
+mod subject;
 #[cfg(test)]
 mod tests;
+mod undelivered;
+mod unended;
 
 use std::{future::poll_fn, path::Path, sync::Arc, task::Poll};
 
-use self::{channel::Channel, config::ConfigFile, post::Clients, receiver::Receiver};
+use self::{archive::Archive, channel::Channel, config::ConfigFile, post::Clients, receiver::Receiver};
 use super::{QueueReport, Sink, View};
 use crate::{
-    error::Error,
+    error::{ApiError, Error},
+    k8s::OwnConfigMap,
     model::{DiagnosisKey, Name, Time},
     record::Written,
     text,
@@ -36,6 +43,7 @@ pub struct Webhooks {
     cluster_name: Option<Name>,
     channels: Vec<Channel>,
     clients: Arc<Clients>,
+    archive: Option<Archive>,
     is_leading: bool,
     ticked: Time,
 }
@@ -49,8 +57,9 @@ impl Sink for Webhooks {
 
     fn on_take_over(&mut self, view: &View, now: Time) {
         self.is_leading = true;
+        self.reset();
         for channel in &mut self.channels {
-            channel.reset();
+            channel.recall(&[], view);
             channel.catch_up(view, now, true);
         }
     }
@@ -58,7 +67,7 @@ impl Sink for Webhooks {
     fn tick(&mut self, view: &View, now: Time) {
         if self.is_leading && !view.is_leader {
             // The new leader sends whatever is not stored as told.
-            self.channels.iter_mut().for_each(Channel::reset);
+            self.reset();
             self.is_leading = false;
         }
         if std::mem::replace(&mut self.ticked, now) == now {
@@ -71,6 +80,7 @@ impl Sink for Webhooks {
             }
         }
         if view.is_leader {
+            self.keep_archive(view, now);
             self.channels.iter_mut().for_each(|channel| channel.tick(view, now));
         }
     }
@@ -81,7 +91,7 @@ impl Sink for Webhooks {
     }
 
     fn is_idle(&self) -> bool {
-        self.queued() == 0
+        self.queued() == 0 && !self.archive.as_ref().is_some_and(|archive| archive.is_behind(version(&self.channels)))
     }
 }
 
@@ -94,6 +104,42 @@ impl Webhooks {
         webhooks.cluster_name = cluster_name.as_deref().filter(|name| !name.is_empty()).map(Into::into);
         webhooks.set_receivers(receivers);
         Ok(webhooks)
+    }
+
+    /// Without a file of receivers, nothing is ever read from it or written to it.
+    pub fn archive_in(&mut self, config_map: OwnConfigMap) {
+        self.archive = self.file.is_some().then(|| Archive::new(config_map));
+    }
+
+    /// Why the archive could not be read or written, if that has happened since the last call.
+    pub fn take_archive_fault(&mut self) -> Option<ApiError> {
+        self.archive.as_mut()?.fault.take()
+    }
+
+    /// Forgets all that is not stored.
+    fn reset(&mut self) {
+        self.channels.iter_mut().for_each(Channel::reset);
+        self.archive.iter_mut().for_each(Archive::reset);
+    }
+
+    fn keep_archive(&mut self, view: &View, now: Time) {
+        if let Some(content) = self.archive.as_mut().and_then(|archive| archive.take_answer(now)) {
+            self.recall(&content, view, now);
+        }
+        if let Some(archive) = &mut self.archive {
+            archive.start_request(version(&self.channels), || archived(&self.channels), now);
+        }
+    }
+
+    fn recall(&mut self, content: &[u8], view: &View, now: Time) {
+        let records = archive::decode(content).unwrap_or_else(|error| {
+            tracing::warn!("cannot read which incidents were left open, so deleted ones get no ending: {error}");
+            Vec::new()
+        });
+        for channel in &mut self.channels {
+            channel.recall(&records, view);
+            channel.catch_up(view, now, false);
+        }
     }
 
     /// One that keeps its name and format keeps its queue.
@@ -126,6 +172,14 @@ impl Webhooks {
     fn queued(&self) -> usize {
         self.channels.iter().map(|channel| channel.outbox.len()).sum()
     }
+}
+
+fn version(channels: &[Channel]) -> u64 {
+    channels.iter().map(|channel| channel.outbox.unended.version()).sum()
+}
+
+fn archived(channels: &[Channel]) -> Vec<u8> {
+    archive::encode(channels.iter().flat_map(Channel::records).collect())
 }
 
 impl Drop for Webhooks {

@@ -7,6 +7,7 @@ use super::{
     mark::Mark,
     outbox::{Notice, Outbox, Part},
     receiver::Receiver,
+    subject::Subject,
 };
 use crate::{
     announce::{Transition, View},
@@ -59,7 +60,7 @@ impl Audience<'_> {
 
 impl News<'_> {
     pub fn part(&self, marks: Vec<(DiagnosisKey, Mark)>) -> Part {
-        Part { incident: self.incident, transition: Some(self.transition), marks }
+        Part { incident: self.incident, news: Some((self.transition, Subject::of(&self.lead, self.severity))), marks }
     }
 }
 

@@ -1,13 +1,16 @@
 //! One receiver's notices. They leave one at a time, so those of one lane keep their order.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use tokio::time::Instant;
 
-use super::mark::Mark;
+use super::{mark::Mark, subject::Subject, undelivered::Undelivered, unended::Unended};
 use crate::{
     announce::Transition,
-    model::{DiagnosisKey, Digest, FairQueue, Name, Shares},
+    model::{DiagnosisKey, Digest, FairQueue, Name, Shares, Time},
 };
 
 /// The places for notices, which the lanes share.
@@ -21,8 +24,10 @@ pub struct Outbox {
     /// How many in the queue have no body.
     only_marks: usize,
     under_way: Option<Notice>,
-    /// The incidents whose opening never arrived. Nothing that follows on it is sent.
+    /// The incidents whose opening has not arrived. Nothing that follows on it is sent.
     lost: HashSet<Digest>,
+    undelivered: Undelivered,
+    pub unended: Unended,
     arrived: Vec<(DiagnosisKey, Mark)>,
     dropped: u64,
 }
@@ -40,7 +45,7 @@ pub struct Notice {
 pub struct Part {
     pub incident: Digest,
     /// Absent when diagnoses join it without a word.
-    pub transition: Option<Transition>,
+    pub news: Option<(Transition, Subject)>,
     pub marks: Vec<(DiagnosisKey, Mark)>,
 }
 
@@ -52,7 +57,11 @@ impl Notice {
 
 impl Part {
     fn opens(&self) -> bool {
-        matches!(self.transition, Some(Transition::Opened | Transition::Reopened))
+        matches!(self.news, Some((Transition::Opened | Transition::Reopened, _)))
+    }
+
+    fn ends(&self) -> bool {
+        matches!(self.news, Some((Transition::Resolved, _)))
     }
 }
 
@@ -70,18 +79,19 @@ impl Outbox {
         self.lost.contains(&incident)
     }
 
-    /// For an incident that will have no ending.
+    /// For an incident that will have no ending, or will be opened anew.
     pub fn forget(&mut self, incident: Digest) {
         self.lost.remove(&incident);
     }
 
     pub fn push(&mut self, notice: Notice) {
+        notice.parts.iter().filter(|part| part.ends()).for_each(|part| self.unended.on_ending_queued(part.incident));
         self.shares.take(&notice.lane, 1);
         self.only_marks += usize::from(notice.body.is_none());
         self.queue.push(&notice.lane.clone(), notice);
     }
 
-    /// The next body to send, and until when to try. `finish` must be told how that ended.
+    /// The next body to send, and until when to try. `on_arrived` or `on_failed` must follow.
     pub fn start_next(&mut self) -> Option<(String, Instant)> {
         while self.under_way.is_none() {
             let mut notice = self.queue.pop_among(|_| true)?;
@@ -92,30 +102,62 @@ impl Outbox {
             self.under_way = Some(notice);
             match body {
                 Some(body) => return Some((body, expires)),
-                None => self.finish(true),
+                None => self.on_arrived(),
             }
         }
         None
     }
 
     fn follows_a_lost_opening(&mut self, part: &Part) -> bool {
-        match part.transition {
-            Some(Transition::Resolved) => self.lost.remove(&part.incident),
-            _ => !part.opens() && self.has_lost(part.incident),
+        if part.ends() && self.lost.remove(&part.incident) {
+            self.undelivered.remove(part.incident);
+            self.unended.remove(part.incident);
+            return true;
+        }
+        !part.opens() && self.has_lost(part.incident)
+    }
+
+    pub fn on_arrived(&mut self) {
+        for Part { incident, news, marks } in self.take_under_way() {
+            self.arrived.extend(marks);
+            let Some((transition, subject)) = news else { continue };
+            self.lost.remove(&incident);
+            self.undelivered.remove(incident);
+            match transition {
+                Transition::Resolved => self.unended.remove(incident),
+                _ => self.unended.add(incident, subject),
+            }
         }
     }
 
-    pub fn finish(&mut self, has_arrived: bool) {
-        let Some(notice) = self.under_way.take() else { return };
-        self.dropped += u64::from(!has_arrived);
-        for part in notice.parts {
-            if has_arrived {
-                self.lost.remove(&part.incident);
-                self.arrived.extend(part.marks);
-            } else if part.opens() {
+    pub fn on_failed(&mut self, now: Time) {
+        self.dropped += 1;
+        for part in self.take_under_way() {
+            if part.ends() {
+                self.unended.on_ending_refused(part.incident, now);
+                if !self.unended.has(part.incident) {
+                    continue;
+                }
+            } else if part.opens() && !self.unended.has(part.incident) {
                 self.lost.insert(part.incident);
             }
+            if let Some((_, subject)) = &part.news {
+                self.undelivered.add(part.incident, subject.key(), now);
+            }
         }
+    }
+
+    fn take_under_way(&mut self) -> Vec<Part> {
+        self.under_way.take().map(|notice| notice.parts).unwrap_or_default()
+    }
+
+    /// The incidents to tell again now, each with the diagnosis that stands for it.
+    pub fn take_undelivered(&mut self, now: Time) -> HashMap<Digest, DiagnosisKey> {
+        let due = self.undelivered.take_due(now);
+        if !due.is_empty() {
+            self.unended.owe_refused_endings_again();
+        }
+        due
     }
 
     pub fn take_arrived(&mut self) -> Vec<(DiagnosisKey, Mark)> {
@@ -136,12 +178,12 @@ mod tests {
     fn marks_that_wait_behind_a_notice_are_not_counted_as_notices() {
         let mut outbox = Outbox::default();
         for body in [Some("opened".into()), None] {
-            let part = Part { incident: Digest::of(&["web"]), transition: None, marks: Vec::new() };
+            let part = Part { incident: Digest::of(&["web"]), news: None, marks: Vec::new() };
             outbox.push(Notice::new(&"shop".into(), body, vec![part]));
         }
         assert!(outbox.start_next().is_some());
         assert_eq!(outbox.len(), 1);
-        outbox.finish(true);
+        outbox.on_arrived();
         assert_eq!((outbox.start_next(), outbox.len()), (None, 0));
     }
 }

@@ -28,7 +28,7 @@ const LONGEST_RETRY_AFTER: u64 = 900;
 /// Why an attempt failed, in words that hold no part of the URL.
 struct PostError {
     why: String,
-    /// Whether the same notice would fail again.
+    /// Whether the same notice would fail again, so that it must not hold up the others.
     is_final: bool,
     retry_after: Duration,
 }
@@ -61,7 +61,11 @@ impl Clients {
                 return true;
             };
             if error.is_final || Instant::now() >= expires {
-                tracing::warn!(receiver = receiver.name, "dropped a webhook notice: {}", error.why);
+                tracing::warn!(
+                    receiver = receiver.name,
+                    "a webhook notice failed, and is told again later if it still holds: {}",
+                    error.why
+                );
                 sleep(error.retry_after).await;
                 return false;
             }

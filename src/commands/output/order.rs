@@ -34,7 +34,8 @@ pub fn arrange(
     let mut chosen: Vec<_> = all.iter().filter(|diagnosis| is_chosen(diagnosis)).collect();
     chosen.sort_by_cached_key(|found| {
         let (status, is_vague) = (&found.status, found.cause() == Cause::Unknown);
-        (status.state, Reverse(status.severity), is_vague, Reverse((status.last_seen, status.confidence)), found.key())
+        let standing = (status.state, found.is_recovering());
+        (standing, Reverse(status.severity), is_vague, Reverse((status.last_seen, status.confidence)), found.key())
     });
     let namespaces: HashSet<_> = chosen.iter().map(|diagnosis| diagnosis.namespace()).collect();
     let (mut index, mut seen) = (by_key(all), HashSet::new());

@@ -147,7 +147,13 @@ pub fn standing(diagnosis: &PodFailureDiagnosis, now: Time) -> String {
 }
 
 pub fn state(diagnosis: &PodFailureDiagnosis) -> String {
-    if diagnosis.is_active() { diagnosis.status.severity.to_string() } else { "Resolved".into() }
+    if diagnosis.is_recovering() {
+        "Recovering".into()
+    } else if diagnosis.is_active() {
+        diagnosis.status.severity.to_string()
+    } else {
+        "Resolved".into()
+    }
 }
 
 fn links(chain: &[&PodFailureDiagnosis]) -> Option<String> {

@@ -165,6 +165,7 @@ impl Engine {
         self.pipeline.cluster.scheduler_fault =
             self.shared.control_plane.lock().ok().and_then(|report| report.scheduler_fault());
         self.pipeline.tick(now);
+        self.pipeline.recorder.broken_pod_watches = self.watches.broken(Kind::Pod);
         self.pipeline.recorder.tick(now, self.pace());
         self.report_what_was_left_out(now);
         if self.is_leader {
@@ -174,6 +175,9 @@ impl Engine {
         for sink in self.sinks.iter_mut() {
             sink.tick(&view, now);
         }
+        if let Some(fault) = self.sinks.webhooks.take_archive_fault() {
+            self.faults.write_failed("ConfigMap", "", &fault, now);
+        }
         self.measure_queues();
     }
 
@@ -182,8 +186,6 @@ impl Engine {
             Pace::Standby
         } else if self.drain_until.is_some() {
             Pace::Hurried
-        } else if self.watches.is_broken(Kind::Pod) {
-            Pace::StaleCache
         } else {
             Pace::Normal
         }

@@ -27,7 +27,7 @@ pub struct Run {
     /// The Lease of the election. Installs that watch different namespaces need different ones
     #[arg(long, default_value = "poddiag", value_name = "NAME")]
     lease_name: String,
-    /// The Lease's namespace [default: the pod's, or the context's]
+    /// The namespace of the Lease, and of the ConfigMap that lists what receivers take for open [default: the pod's, or the context's]
     #[arg(long, value_name = "NAME")]
     lease_namespace: Option<String>,
     /// The most diagnoses in one namespace. Resolved ones make way first
@@ -96,7 +96,8 @@ impl Run {
         let config = connection.config().await?;
         let lease_namespace = self.lease_namespace.unwrap_or_else(|| config.default_namespace.clone());
         let options = super::Options {
-            lease: self.leader_elect.then_some((lease_namespace, self.lease_name)),
+            elects_a_leader: self.leader_elect,
+            lease: (lease_namespace, self.lease_name),
             listen: self.listen,
             install_crds: self.install_crds,
             // A person wants to hear of a wrong context at once. A pod would only be restarted, later each time.

@@ -33,10 +33,10 @@ use crate::{
     diagnose::notice::Patience,
     error::Error,
     k8s::{
-        self,
+        self, OwnConfigMap,
         lease::{Candidate, Leadership},
     },
-    model::Name,
+    model::{Digest, Name},
     pipeline::{self, Input, Pipeline},
     prometheus::{Limits, Prometheus},
     record::{self, Recorder},
@@ -52,15 +52,16 @@ pub struct Options {
     /// The namespace whose policies may apply to others.
     pub home: Name,
     pub team_label: Name,
-    /// The namespace and name of the Lease, if replicas elect a leader.
-    pub lease: Option<(String, String)>,
+    pub elects_a_leader: bool,
+    /// The namespace and name of the Lease. The ConfigMap of notices lies beside it, with or without an election.
+    pub lease: (String, String),
     pub reads_logs: bool,
     pub prometheus: PrometheusFlags,
     pub watches_control_plane: bool,
     pub record: record::Settings,
 }
 
-pub async fn run(mut config: kube::Config, options: Options, webhooks: Webhooks) -> Result<(), Error> {
+pub async fn run(mut config: kube::Config, options: Options, mut webhooks: Webhooks) -> Result<(), Error> {
     // Retries are ours to make, so that throttling is counted and nothing hangs for minutes.
     config.default_retry = false;
     let server = config.cluster_url.to_string();
@@ -72,11 +73,14 @@ pub async fn run(mut config: kube::Config, options: Options, webhooks: Webhooks)
     let shared = Arc::new(Shared::default());
     server::start(listener, shared.clone()).map_err(Error::Server)?;
 
-    let Access { sources, candidate } = tokio::select! {
+    let Access { mut sources, closed_namespaces, candidate } = tokio::select! {
         cleared = preflight::check(&client, &server, &options) => cleared?,
         () = stop.next() => return Ok(()),
     };
     let updates = start_watches(&client, &sources);
+    // These are watched in case they come back, but not waited for.
+    sources.retain(|source| !source.is_in_any(&closed_namespaces));
+    webhooks.archive_in(notices_config_map(client.clone(), &options));
     let (leadership, election) = candidate.map(|candidate| start_election(candidate, shared.clone())).unzip();
     if options.watches_control_plane {
         start_control_plane_monitor(client.clone(), shared.clone());
@@ -90,6 +94,18 @@ pub async fn run(mut config: kube::Config, options: Options, webhooks: Webhooks)
         let _released = election.await;
     }
     Ok(())
+}
+
+/// Two operators must not share one, or each would end the other's incidents. Only an election reserves a name.
+fn notices_config_map(client: Client, options: &Options) -> OwnConfigMap {
+    let (namespace, lease) = &options.lease;
+    let watched: Vec<&str> = options.namespaces.iter().map(|name| &**name).collect();
+    let name = if options.elects_a_leader || watched.is_empty() {
+        format!("{lease}-notices")
+    } else {
+        format!("{lease}-notices-{}", Digest::of(&watched))
+    };
+    OwnConfigMap::new(client, namespace, name)
 }
 
 fn start_watches(client: &Client, sources: &[Source]) -> mpsc::Receiver<Update> {

@@ -15,12 +15,15 @@ use crate::{
     cluster::Source,
     error::{Error, Reason},
     k8s::{self, TIMEOUT, lease::Candidate},
+    model::Name,
     text,
 };
 
 /// What the checks have shown that the operator may use.
 pub struct Access {
     pub sources: Vec<Source>,
+    /// The chosen namespaces in which no right is left, as when one has been deleted with its Role.
+    pub closed_namespaces: Vec<Name>,
     /// Absent without an election.
     pub candidate: Option<Candidate>,
 }
@@ -51,26 +54,29 @@ async fn check_once(client: &Client, server: &str, options: &Options, limit: Dur
 
     // These requests share one limit, and each words its own failure.
     let many_requests = async { Ok(prepare_sources(client, options, version).await) };
-    let sources = k8s::within(limit * 3, many_requests).await.map_err(|_| too_slow())??;
+    let (sources, closed_namespaces) = k8s::within(limit * 3, many_requests).await.map_err(|_| too_slow())??;
 
-    let candidate = match &options.lease {
-        Some((namespace, name)) => Some(Candidate::new(client.clone(), namespace, name).await?),
-        None => None,
-    };
-    Ok(Access { sources, candidate })
+    let (namespace, name) = &options.lease;
+    let candidate =
+        if options.elects_a_leader { Some(Candidate::new(client.clone(), namespace, name).await?) } else { None };
+    Ok(Access { sources, closed_namespaces, candidate })
 }
 
-async fn prepare_sources(client: &Client, options: &Options, version: KubeVersion) -> Result<Vec<Source>, Error> {
+async fn prepare_sources(
+    client: &Client,
+    options: &Options,
+    version: KubeVersion,
+) -> Result<(Vec<Source>, Vec<Name>), Error> {
     if options.install_crds {
         install_crds(client, version).await?;
     }
-    let sources = sources::allowed(client, options).await?;
-    require_crds(client, &sources).await?;
-    Ok(sources)
+    let (sources, closed) = sources::allowed(client, options).await?;
+    require_crds(client, sources.iter().filter(|source| !source.is_in_any(&closed))).await?;
+    Ok((sources, closed))
 }
 
-async fn require_crds(client: &Client, sources: &[Source]) -> Result<(), Error> {
-    for source in sources.iter().filter(|source| source.kind.is_ours()) {
+async fn require_crds(client: &Client, sources: impl Iterator<Item = &Source>) -> Result<(), Error> {
+    for source in sources.filter(|source| source.kind.is_ours()) {
         match k8s::api_of(client, source).list(&ListParams::default().limit(1)).await {
             Err(kube::Error::Api(status)) if status.code == 404 => {
                 return Err(Error::MissingCrd(source.kind.to_string()));

@@ -9,18 +9,26 @@ use super::Options;
 use crate::{
     cluster::{Kind, Source},
     error::Error,
+    model::Name,
 };
 
 /// A verb and a subresource.
 const GET_LOG: &str = "get log";
 const REVIEWS_AT_ONCE: usize = 16;
 
-/// The sources that can be watched, or else the rights that are missing.
-pub async fn allowed(client: &Client, options: &Options) -> Result<Vec<Source>, Error> {
+/// The sources to watch and the namespaces that are closed to us, or else the rights that are missing.
+pub async fn allowed(client: &Client, options: &Options) -> Result<(Vec<Source>, Vec<Name>), Error> {
     let mut sources = wanted(options);
     let denied = denied_rights(client, &sources, options).await?;
+    let closed = closed_namespaces(&sources, &denied, options);
+    for namespace in &closed {
+        tracing::warn!(
+            "has no rights in namespace {namespace}, which may have been deleted; going on with the others: \
+             restore its Role, or take it out of -n (the chart's value namespaces)"
+        );
+    }
     let mut missing = Vec::new();
-    for (source, verb) in denied {
+    for (source, verb) in denied.into_iter().filter(|(source, _)| !source.is_in_any(&closed)) {
         if verb == GET_LOG {
             tracing::warn!(
                 "may not read the logs of {source}, so causes will be less certain: grant get on pods/log, or pass --no-logs"
@@ -40,7 +48,18 @@ pub async fn allowed(client: &Client, options: &Options) -> Result<Vec<Source>, 
              grant list and watch on events in namespace default, as the chart's readNodeEvents does"
         );
     }
-    Ok(sources)
+    Ok((sources, closed))
+}
+
+/// A namespace takes our Role with it when it is deleted, and that must not stop us for the others.
+fn closed_namespaces(sources: &[Source], denied: &[(Source, &str)], options: &Options) -> Vec<Name> {
+    let is_closed = |namespace: &&Name| {
+        let is_its_own = |source: &&Source| source.namespace.as_ref() == Some(namespace);
+        let needed: usize = sources.iter().filter(is_its_own).map(|source| needed_verbs(source, options).len()).sum();
+        denied.iter().map(|(source, _)| source).filter(is_its_own).count() == needed
+    };
+    let closed: Vec<_> = options.namespaces.iter().filter(is_closed).cloned().collect();
+    if closed.len() < options.namespaces.len() { closed } else { Vec::new() }
 }
 
 fn wanted(Options { namespaces, home, .. }: &Options) -> Vec<Source> {
@@ -62,8 +81,7 @@ fn wanted(Options { namespaces, home, .. }: &Options) -> Vec<Source> {
 
 /// What lies outside the chosen namespaces is a bonus.
 fn is_optional(source: &Source, options: &Options) -> bool {
-    let is_chosen = source.namespace.as_ref().is_some_and(|name| options.namespaces.contains(name));
-    !options.namespaces.is_empty() && !is_chosen
+    !options.namespaces.is_empty() && !source.is_in_any(&options.namespaces)
 }
 
 fn needed_verbs(source: &Source, options: &Options) -> &'static [&'static str] {

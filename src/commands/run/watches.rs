@@ -45,8 +45,8 @@ impl Watches {
         self.unlisted.is_empty()
     }
 
-    pub fn is_broken(&self, kind: Kind) -> bool {
-        self.broken.iter().any(|source| source.kind == kind)
+    pub fn broken(&self, kind: Kind) -> Vec<Source> {
+        self.broken.iter().filter(|source| source.kind == kind).cloned().collect()
     }
 
     pub fn lost_its_crd(&self, source: &Source) -> bool {

@@ -120,3 +120,51 @@ fn news_that_is_already_over_is_written_as_active_first_but_history_is_not() {
         assert_eq!(states, expected);
     }
 }
+
+#[test]
+fn it_is_recovering_once_all_pods_have_stayed_ready_and_until_the_next_failure() {
+    let mut operator = operator_with(Settings { resolve_after: 600, ..LIMITS });
+    operator.see(&down_pod("web-0", START));
+    operator.wait(100);
+    operator.see(&restarted_pod("web-0", 0, START));
+    operator.wait(25);
+    assert!(!diagnosis(&operator).is_recovering());
+    operator.wait(10);
+    let since = status(&operator).recovering_since.unwrap().as_second();
+    assert!((START + 100..START + 105).contains(&since), "{since}");
+
+    crash(&mut operator, "web-0", 1);
+    let failed = operator.now;
+    operator.wait(5);
+    assert!(!diagnosis(&operator).is_recovering());
+    operator.wait(700);
+    let episode = diagnosis(&operator).current_episode().unwrap();
+    assert_eq!((episode.recovered, episode.ended), (stamp(failed), stamp(failed + 600)));
+
+    crash(&mut operator, "web-0", 2);
+    operator.wait(5);
+    assert_eq!((status(&operator).recovering_since, &status(&operator).earlier_episodes[0]), (None, &episode));
+}
+
+#[test]
+fn it_is_not_recovering_while_any_pod_is_unready_but_its_episode_still_ends_with_its_failures() {
+    let mut operator = operator();
+    operator.see(&pod("web-1", json!({"state": {"waiting": {"reason": "ContainerCreating"}}})));
+    crash(&mut operator, "web-0", 0);
+    operator.wait(LIMITS.resolve_after - 5);
+    let killed =
+        |operator: &Operator| operator.diagnoses().into_iter().find(|it| it.spec.cause == "OOMKilled").unwrap();
+    assert!(!killed(&operator).is_recovering());
+    operator.wait(10);
+    assert_eq!(killed(&operator).current_episode().unwrap().recovered, stamp(START));
+}
+
+#[test]
+fn a_broken_watch_of_another_namespace_holds_up_no_resolution() {
+    for (namespace, state) in [("bank", State::Resolved), ("shop", State::Active)] {
+        let mut operator = operator_with_a_diagnosis();
+        operator.pipeline.recorder.broken_pod_watches = vec![Source::new(Kind::Pod, Some(namespace.into()))];
+        operator.wait(2 * LIMITS.resolve_after);
+        assert_eq!(status(&operator).state, state);
+    }
+}

@@ -28,14 +28,16 @@ fn a_healthy_pod_causes_no_request() {
 }
 
 #[test]
-fn a_first_failure_is_created_without_waiting_for_a_tick_and_then_left_alone() {
+fn a_first_failure_is_created_without_waiting_for_a_tick_and_then_left_alone_until_it_recovers() {
     let mut operator = operator();
     crash(&mut operator, "web-0", 0);
     operator.serve();
     assert_eq!(requests(&mut operator), ["POST"]);
     assert_eq!(announced(&operator), [1]);
-    operator.wait(30);
+    operator.wait(29);
     assert_eq!(requests(&mut operator), NO_REQUESTS);
+    operator.wait(30);
+    assert_eq!((requests(&mut operator), diagnosis(&operator).is_recovering()), (vec!["PATCH"], true));
 }
 
 #[test]
@@ -331,7 +333,7 @@ fn a_resolved_diagnosis_is_deleted_after_the_retention_and_does_not_come_back() 
     let mut operator = operator_with(Settings { retention: 200, ..LIMITS });
     crash(&mut operator, "web-0", 0);
     operator.wait(LIMITS.resolve_after + 200);
-    assert_eq!(requests(&mut operator), ["POST", "PATCH"]);
+    assert_eq!(requests(&mut operator), ["POST", "PATCH", "PATCH"], "it opens, recovers and is resolved");
     operator.wait(10);
     assert_eq!(requests(&mut operator), ["DELETE"]);
 

@@ -14,9 +14,10 @@ use crate::{
             mark::{Mark, Standing, episode_of},
             news::{Audience, News, is_down, opening_of},
             receiver::Filter,
+            subject::Subject,
         },
     },
-    api::{PodFailureDiagnosis, Severity, State, Status},
+    api::Severity,
     model::{DiagnosisKey, Digest, Seconds, Time},
     record::Stored,
 };
@@ -41,6 +42,8 @@ pub struct Incident {
     first_lead: Arc<Stored>,
     told_severity: Severity,
     told_workloads: usize,
+    /// Whether its last notice did not arrive, and is due again.
+    pub must_repeat: bool,
     last_joined: Time,
     last_spread: Time,
 }
@@ -71,6 +74,12 @@ impl Incident {
         }
     }
 
+    /// One whose diagnoses have all been deleted.
+    pub fn orphaned(id: Digest, subject: &Subject) -> Self {
+        let without_members = Self::without_members(id, Topic::Server(id), &subject.stand_in());
+        Self { told_severity: subject.severity, ..without_members }
+    }
+
     fn without_members(id: Digest, topic: Topic, lead: &Arc<Stored>) -> Self {
         Self {
             id,
@@ -80,6 +89,7 @@ impl Incident {
             first_lead: lead.clone(),
             told_severity: Severity::Info,
             told_workloads: 0,
+            must_repeat: false,
             last_joined: 0,
             last_spread: 0,
         }
@@ -92,9 +102,13 @@ impl Incident {
         self.told_workloads = self.members.len();
     }
 
-    /// The topic of the diagnoses that may still join it.
-    pub fn takes_in(&self, now: Time) -> Option<Topic> {
-        (matches!(self.topic, Topic::Root(_)) || now - self.last_joined < SERVER_TAKES_IN_FOR).then_some(self.topic)
+    /// The topic of the diagnoses that may still join it. Once all who missed a server are well, the next is news.
+    pub fn takes_in(&self, audience: &Audience) -> Option<Topic> {
+        let is_still_missed = || {
+            audience.now - self.last_joined < SERVER_TAKES_IN_FOR
+                && self.stored_members(audience.view).any(|member| member.is_failing())
+        };
+        (matches!(self.topic, Topic::Root(_)) || is_still_missed()).then_some(self.topic)
     }
 
     pub fn add(&mut self, diagnoses: &[&Arc<Stored>], now: Time) {
@@ -158,7 +172,7 @@ impl Incident {
         let is_worse = severity > self.told_severity || has_settled && self.may_spread(audience);
         let transition =
             if audience.outbox.has_lost(self.id) { opening_of(&self.first_lead) } else { Transition::Escalated };
-        is_worse.then_some(transition)
+        (is_worse || self.must_repeat).then_some(transition)
     }
 
     /// Whether it has enough new workloads to be told again, once they have stopped coming.
@@ -172,17 +186,18 @@ impl Incident {
         let members: Vec<_> = self.stored_members(view).filter(|member| has_ended || member.is_active).collect();
         let lead = lead_of(members.iter().copied());
         let root = lead.and_then(|lead| topic::root_of(lead, view).filter(|root| root.key != lead.key));
-        let lead = lead.cloned().unwrap_or_else(|| stand_in_for(&self.first_lead));
+        let lead = lead.cloned().unwrap_or_else(|| Subject::of(&self.first_lead, self.told_severity).stand_in());
         let severity = members.iter().map(|member| member.severity).fold(self.told_severity, Severity::max);
         let mut others = one_for_each_workload(members.into_iter());
         others.retain(|other| other.workload_key() != lead.workload_key());
-        let has_spread = transition == Transition::Escalated && severity == self.told_severity;
+        let has_spread = transition == Transition::Escalated && severity == self.told_severity && !self.must_repeat;
         News { incident: self.id, transition, has_spread, is_down: is_down(&lead, view), severity, lead, others, root }
     }
 
     /// Returns the marks of all its members.
     pub fn on_told(&mut self, news: &News, now: Time) -> Vec<(DiagnosisKey, Mark)> {
         (self.told_severity, self.told_workloads) = (news.severity, news.others.len() + 1);
+        self.must_repeat = false;
         if news.has_spread {
             self.last_spread = now;
         }
@@ -209,12 +224,4 @@ fn one_for_each_workload<'a>(members: impl Iterator<Item = &'a Arc<Stored>>) -> 
     let mut seen = HashSet::new();
     members.retain(|member| seen.insert(member.workload_key()));
     members
-}
-
-/// Names an incident whose members have all been deleted. It has ended, and no condition says why.
-fn stand_in_for(lead: &Stored) -> Arc<Stored> {
-    let lead = lead.unpack().abridged();
-    let Status { episode, severity, team, .. } = lead.status;
-    let status = Status { state: State::Resolved, episode, severity, team, ..Default::default() };
-    Stored::new(&PodFailureDiagnosis { status, ..lead }).into()
 }

@@ -63,8 +63,9 @@ impl Teller for Incidents {
     fn catch_up(&mut self, audience: &mut Audience, _: bool) {
         let recorder = audience.view.recorder;
         if !std::mem::replace(&mut self.has_caught_up, true) {
-            recorder.diagnoses().for_each(|diagnosis| self.restore(diagnosis, audience));
+            self.restore_marked(|_| true, audience);
         }
+        self.swept = 0;
         self.changed.extend(recorder.diagnoses().filter(|it| it.is_active).map(|it| it.key));
     }
 
@@ -72,8 +73,13 @@ impl Teller for Incidents {
         for key in std::mem::take(&mut self.changed) {
             self.look_at(key, audience);
         }
-        if audience.now - self.swept >= SWEEP_EVERY {
+        let undelivered = audience.outbox.take_undelivered(audience.now);
+        for id in undelivered.keys() {
+            self.open.entry(*id).and_modify(|incident| incident.must_repeat = true);
+        }
+        if audience.now - self.swept >= SWEEP_EVERY || !undelivered.is_empty() {
             self.swept = audience.now;
+            self.restore_unended(audience);
             self.stirred.extend(self.open.keys());
         }
         if audience.outbox.len() == 0 {
@@ -85,13 +91,42 @@ impl Teller for Incidents {
 }
 
 impl Incidents {
-    /// Puts a diagnosis back into the incident that a former leader told it in.
-    fn restore(&mut self, diagnosis: &Arc<Stored>, audience: &Audience) {
-        let stored = Mark::stored(diagnosis, audience.receiver);
-        let Some(mark) = stored.filter(|mark| mark.standing != Standing::Ended) else { return };
+    /// Puts diagnoses back into the incidents that their marks name.
+    fn restore_marked(&mut self, is_wanted: impl Fn(Digest) -> bool, audience: &Audience) {
+        for diagnosis in audience.view.recorder.diagnoses() {
+            let stored = Mark::stored(diagnosis, audience.receiver);
+            if let Some(mark) = stored.filter(|mark| mark.standing != Standing::Ended && is_wanted(mark.incident)) {
+                self.restore(diagnosis, mark, audience);
+            }
+        }
+    }
+
+    /// Brings back what only the receiver still takes for open: its diagnoses are gone, or its ending did not arrive.
+    fn restore_unended(&mut self, audience: &Audience) {
+        let missing: Vec<_> = audience.outbox.unended.owed().filter(|(id, ..)| !self.open.contains_key(id)).collect();
+        if missing.is_empty() {
+            return;
+        }
+        let ids: HashSet<_> = missing.iter().map(|(id, ..)| *id).collect();
+        self.restore_marked(|id| ids.contains(&id), audience);
+        for (id, lead, subject) in missing {
+            // Its lead may be there without a mark: it was made anew, or the last leader was killed too soon.
+            if let Some(lead) = audience.view.recorder.diagnosis(lead) {
+                let standing = if lead.caused_by.is_some() { Standing::Folded } else { Standing::Open };
+                self.restore(lead, Mark { incident: id, standing, severity: subject.severity }, audience);
+            }
+            self.open.entry(id).or_insert_with(|| Incident::orphaned(id, subject));
+        }
+    }
+
+    fn restore(&mut self, diagnosis: &Arc<Stored>, mark: Mark, audience: &Audience) {
+        if self.member_of.contains_key(&diagnosis.key) {
+            return;
+        }
         let incident = self.open.entry(mark.incident).or_insert_with(|| Incident::restored(mark, diagnosis, audience));
         incident.restore_member(diagnosis, mark);
         self.member_of.insert(diagnosis.key, mark.incident);
+        self.waiting.remove(&diagnosis.key);
     }
 
     fn look_at(&mut self, key: DiagnosisKey, audience: &Audience) {
@@ -115,7 +150,7 @@ impl Incidents {
         if topics.is_empty() {
             return due;
         }
-        let taking_in = self.open.values().filter_map(|incident| Some((incident.takes_in(audience.now)?, incident.id)));
+        let taking_in = self.open.values().filter_map(|incident| Some((incident.takes_in(audience)?, incident.id)));
         let open_topics: BTreeMap<_, _> = taking_in.collect();
         for (topic, diagnoses) in topics {
             let of_the_root = if let Topic::Root(root) = &topic { self.member_of.get(root) } else { None };
@@ -162,7 +197,7 @@ impl Incidents {
             self.member_of.insert(*key, id);
         }
         self.stirred.insert(id);
-        audience.outbox.push(Notice::new(&lane(), None, vec![Part { incident: id, transition: None, marks }]));
+        audience.outbox.push(Notice::new(&lane(), None, vec![Part { incident: id, news: None, marks }]));
     }
 
     /// The open incidents that have ended, or grown worse.
@@ -191,14 +226,14 @@ impl Incidents {
             if has_ended && incident.was_left_out(filter) {
                 let marks = self.keep_as_told(incident, &news, now);
                 audience.outbox.push(Notice::new(&lane(), None, vec![news.part(marks)]));
-            } else if is_silent || self.pace.allows_a_message(limit, now) {
+            } else if is_silent || self.pace.allows_a_message(&news, limit, now) {
                 let marks = self.keep_as_told(incident, &news, now);
                 audience.tell(&lane(), &news, marks);
             } else {
                 over_the_rate.push(news);
             }
         }
-        if !self.pace.is_digest_due(over_the_rate.len(), now) {
+        if !self.pace.is_digest_due(&over_the_rate, now) {
             return;
         }
         let body = match &over_the_rate[..] {

@@ -1,4 +1,6 @@
 //! Limits the messages to a chat. Past the rate, the rest are held for one digest.
+//!
+//! News that something is Critical counts only against its like, so no number of warnings and endings can delay it.
 
 use std::{
     cmp::Reverse,
@@ -7,6 +9,7 @@ use std::{
 
 use crate::{
     announce::{Transition, webhooks::news::News},
+    api::Severity,
     model::{Seconds, Time},
 };
 
@@ -16,30 +19,42 @@ const DIGEST_AFTER: Seconds = 45;
 
 #[derive(Default)]
 pub struct Pace {
-    /// When the messages of the last minute were sent.
-    sent: VecDeque<Time>,
+    /// When the messages of the last minute were sent, and whether each was urgent.
+    sent: VecDeque<(Time, bool)>,
     held_since: Option<Time>,
+    holds_urgent_news: bool,
 }
 
 impl Pace {
-    /// A yes counts as a message. Nothing overtakes those that are held.
-    pub fn allows_a_message(&mut self, per_minute: Option<usize>, now: Time) -> bool {
+    /// A yes counts as a message. Nothing overtakes news that is held and is as urgent.
+    pub fn allows_a_message(&mut self, news: &News, per_minute: Option<usize>, now: Time) -> bool {
         let Some(per_minute) = per_minute else { return true };
-        self.sent.retain(|sent| now - sent < MINUTE);
-        let is_allowed = self.held_since.is_none() && self.sent.len() < per_minute;
+        self.sent.retain(|(sent, _)| now - sent < MINUTE);
+        let is_urgent = is_urgent(news);
+        let is_allowed = if is_urgent {
+            !self.holds_urgent_news && self.sent.iter().filter(|(_, was_urgent)| *was_urgent).count() < per_minute
+        } else {
+            self.held_since.is_none() && self.sent.len() < per_minute
+        };
         if is_allowed {
-            self.sent.push_back(now);
+            self.sent.push_back((now, is_urgent));
         }
         is_allowed
     }
 
-    /// Takes how many are over the rate, and says whether their digest is due.
-    pub fn is_digest_due(&mut self, count: usize, now: Time) -> bool {
+    /// Takes all that is over the rate, and says whether its digest is due.
+    pub fn is_digest_due(&mut self, held: &[News], now: Time) -> bool {
         let since = self.held_since.unwrap_or(now);
-        let is_due = count > 0 && now - since >= DIGEST_AFTER;
-        self.held_since = (count > 0 && !is_due).then_some(since);
+        let is_due = !held.is_empty() && now - since >= DIGEST_AFTER;
+        self.held_since = (!held.is_empty() && !is_due).then_some(since);
+        self.holds_urgent_news = !is_due && held.iter().any(is_urgent);
         is_due
     }
+}
+
+/// Whether it is the first word that something is Critical.
+fn is_urgent(news: &News) -> bool {
+    news.severity == Severity::Critical && news.transition != Transition::Resolved && !news.has_spread
 }
 
 /// The worst first and endings last. Namespaces take turns, so that a flood in one does not bury another.

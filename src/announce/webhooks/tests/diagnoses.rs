@@ -73,17 +73,15 @@ fn an_episode_that_came_and_went_unheard_is_told_whole_by_the_next_leader() {
 }
 
 #[test]
-fn no_resolved_follows_an_opened_that_was_dropped() {
-    for format in ["cloudevents", "slack"] {
-        let mut scene = Scene::new(&format!("format: {format}"));
-        scene.mood = Mood::Rejects;
-        scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Up);
-        scene.wait(30);
-        scene.mood = Mood::Takes;
-        scene.wait(2 * RESOLVE_AFTER);
-        assert!(!scene.operator.diagnoses()[0].is_active());
-        assert_eq!((scene.heard.len(), scene.webhooks.take_queue_report().unwrap().dropped), (0, 1), "{format}");
-    }
+fn a_deleted_diagnosis_ends_before_the_next_of_its_name_opens() {
+    let mut scene = Scene::new("");
+    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Up);
+    scene.wait(5);
+    scene.delete_diagnoses_in("shop");
+    scene.fail("shop/web", 1, Ending::OutOfMemory, Now::Up);
+    scene.wait(60);
+    assert_eq!(scene.heard[0]["data"]["metadata"]["uid"], scene.heard[1]["data"]["metadata"]["uid"]);
+    assert_eq!(events(&mut scene), ["opened Warning", "resolved Warning", "opened Warning"]);
 }
 
 #[test]

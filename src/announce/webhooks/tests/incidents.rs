@@ -244,3 +244,43 @@ fn a_receiver_with_a_new_format_is_told_of_what_is_open() {
     scene.wait(30);
     assert_eq!(scene.heard.last().unwrap()["event_action"], "trigger");
 }
+
+#[test]
+fn warnings_and_endings_leave_the_whole_rate_to_critical_openings() {
+    for wait_for_endings in [0, RESOLVE_AFTER - 20] {
+        let mut scene = chat("messagesPerMinute: 2");
+        (0..10).for_each(|number| scene.fail(&format!("bank/a{number}"), 0, Ending::OutOfMemory, Now::Up));
+        scene.wait(20 + wait_for_endings);
+        for workload in ["shop/api", "shop/web", "shop/worker"] {
+            scene.fail(workload, 0, Ending::OutOfMemory, Now::Down);
+        }
+        scene.wait(18);
+        let titles = scene.titles();
+        assert_eq!(titles.iter().filter(|title| title.starts_with("[Critical]")).count(), 2, "{titles:?}");
+        assert_eq!(titles.iter().any(|title| title.starts_with("[Resolved]")), wait_for_endings > 0, "{titles:?}");
+    }
+}
+
+#[test]
+fn a_root_that_has_healed_does_not_swallow_a_new_failure() {
+    for gap in [20, 60] {
+        let mut scene = chat("");
+        scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
+        scene.wait(30);
+        mend_the_database(&mut scene);
+        scene.wait(gap);
+        victims(&mut scene, 0..1, 0, Now::Down);
+        scene.wait(45);
+        assert_eq!(scene.titles(), [DB_DOWN, "[Critical] DependencyUnavailable in StatefulSet shop/w0, container app"]);
+    }
+}
+
+#[test]
+fn once_all_who_missed_a_server_are_ready_the_next_to_miss_it_is_news() {
+    let mut scene = chat("");
+    scene.fail("shop/a", 0, Ending::CannotReach("db.example.com"), Now::Up);
+    scene.wait(60);
+    scene.fail("bank/b", 0, Ending::CannotReach("db.example.com"), Now::Down);
+    scene.wait(50);
+    assert_eq!(scene.titles()[1..], ["[Critical] DependencyUnavailable in StatefulSet bank/b, container app"]);
+}

@@ -2,8 +2,10 @@
 
 mod config;
 mod diagnoses;
+mod endings;
 mod formats;
 mod incidents;
+mod refusals;
 
 use std::fs;
 
@@ -23,6 +25,9 @@ use crate::{
 const URL: &str = "http://127.0.0.1:1/s3cret";
 const START: Time = 100_000;
 const RESOLVE_AFTER: Seconds = 120;
+/// PagerDuty, by either grouping.
+const PAGERS: [&str; 2] =
+    ["format: pagerduty, routingKeyFile: key", "format: pagerduty, routingKeyFile: key, grouping: diagnosis"];
 
 /// An operator with one receiver, which takes each notice at once unless it is told otherwise.
 struct Scene {
@@ -64,13 +69,32 @@ impl Scene {
         .unwrap();
     }
 
-    /// Loses all that was held in memory.
+    /// Loses all that was held in memory, and keeps what the archive would hold.
     fn restart(&mut self) {
+        let archived = archived(&self.webhooks.channels);
         self.operator.restart();
         self.operator.pipeline.cluster.set_listed(Source::new(Kind::StatefulSet, None), true);
         self.webhooks = Webhooks::start(&self.folder.path().join("webhooks.yaml"), Some("prod-eu")).unwrap();
         self.under_way = None;
         self.webhooks.on_take_over(&view(&self.operator), self.operator.now);
+        self.webhooks.recall(&archived, &view(&self.operator), self.operator.now);
+    }
+
+    /// The namespace goes with all that is in it, as far as `fail` has made that.
+    fn delete_namespace_of(&mut self, workload: &str) {
+        let (namespace, name) = workload.split_once('/').unwrap();
+        for (kind, name, uid) in
+            [("StatefulSet", name.into(), workload.into()), ("Pod", format!("{name}-0"), format!("{workload}-0"))]
+        {
+            let metadata: Value = json!({"name": name, "namespace": namespace, "uid": uid});
+            self.operator.see_deleted(&json!({"kind": kind, "metadata": metadata, "status": {"phase": "Succeeded"}}));
+        }
+        self.delete_diagnoses_in(namespace);
+    }
+
+    fn delete_diagnoses_in(&mut self, namespace: &str) {
+        let deleted: Vec<_> = self.operator.server.stored.extract_if(.., |(own, _), _| own == namespace).collect();
+        deleted.iter().for_each(|(_, diagnosis)| self.operator.see_deleted(diagnosis));
     }
 
     fn wait(&mut self, seconds: Seconds) {
@@ -88,14 +112,16 @@ impl Scene {
         let channel = &mut self.webhooks.channels[0];
         while let Some(body) = self.under_way.take().or_else(|| Some(channel.outbox.start_next()?.0)) {
             match self.mood {
-                Mood::Takes => self.heard.push(serde_json::from_str(&body).unwrap()),
-                Mood::Rejects => {}
+                Mood::Takes => {
+                    self.heard.push(serde_json::from_str(&body).unwrap());
+                    channel.outbox.on_arrived();
+                }
+                Mood::Rejects => channel.outbox.on_failed(self.operator.now),
                 Mood::IsDown => {
                     self.under_way = Some(body);
                     break;
                 }
             }
-            channel.outbox.finish(self.mood == Mood::Takes);
         }
         for (key, line) in channel.take_arrived() {
             self.operator.pipeline.recorder.note_notified(key, line);
@@ -105,6 +131,12 @@ impl Scene {
     /// The first line of each Slack message since the last call.
     fn titles(&mut self) -> Vec<String> {
         self.heard.drain(..).map(|message| text_of(&message).lines().next().unwrap().to_owned()).collect()
+    }
+
+    /// What PagerDuty was asked to do since the last call. All must be about one alert.
+    fn actions(&mut self) -> Vec<String> {
+        assert!(self.heard.iter().all(|event| event["dedup_key"] == self.heard[0]["dedup_key"]), "{:?}", self.heard);
+        self.heard.drain(..).map(|event| event["event_action"].as_str().unwrap().into()).collect()
     }
 
     /// A StatefulSet, such as shop/web, with one pod whose newest run has just ended.
