@@ -1,6 +1,8 @@
 //! A diagnosis outlives its pod and workload, resolves, reopens and expires.
 
-use crate::lab::{CRASH_ON_DEMAND, Cluster, Diagnosis, Namespace, Run, SETTLE, Workload, consistently, eventually};
+use crate::lab::{
+    CRASH_ON_DEMAND, Cluster, Diagnosis, Namespace, Puppets, Run, SETTLE, Workload, consistently, eventually, poddiag,
+};
 
 const CAUSE: &str = "ApplicationError";
 
@@ -81,4 +83,28 @@ fn owners(diagnosis: &Diagnosis) -> Vec<&str> {
     let mut kinds: Vec<_> = references.filter_map(|owner| owner["kind"].as_str()).collect();
     kinds.sort_unstable();
     kinds
+}
+
+#[test]
+fn a_workload_whose_pods_are_ready_again_reads_as_recovering_and_comes_last() {
+    let ns = Cluster::shared().namespace("recovering");
+    let _operator = ns.operator(&[]);
+    let (mut db, mut web) = (Puppets::new(&ns, "db", 1), Puppets::new(&ns, "web", 1));
+    web.die_at(0);
+    web.await_counted();
+    db.crash();
+    ns.await_diagnosis_where("db", "OOMKilled", "to recover", |it| it["status"]["recoveringSince"].is_string());
+
+    let explain = |args: &[&str]| {
+        poddiag()
+            .env("KUBECONFIG", ns.cluster.kubeconfig())
+            .args(["explain", "-n", &ns.name])
+            .args(args)
+            .outcome()
+            .stdout
+    };
+    let answer: serde_json::Value = explain(&["-ojson"]).parse().unwrap();
+    let is_recovering = |item: usize| answer["items"][item]["status"]["recoveringSince"].is_string();
+    assert!(!is_recovering(0) && is_recovering(1), "{answer}");
+    assert!(explain(&["pod/db"]).contains("Recovering, High confidence"));
 }

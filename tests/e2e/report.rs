@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::lab::{CRASH_ON_DEMAND, Cluster, Prometheus, Run, Workload, poddiag};
+use crate::lab::{CRASH_ON_DEMAND, Cluster, Prometheus, Puppets, Run, Workload, eventually, free_address, poddiag};
 
 /// 2026-12-07T00:00:00Z, two weeks before the report ends.
 const FIRST_DAY: i64 = 1_796_601_600;
@@ -130,6 +130,105 @@ fn stored_diagnoses_keep_their_episodes_and_a_log_line_stays_text() {
         }
         assert!(markdown.contains("<script>"), "{markdown}");
     }
+}
+
+/// A leader for these hours, and in the last of them one incident, whose diagnosis stays active for 10 minutes more.
+fn one_incident(leader_hours: std::ops::Range<i64>) -> String {
+    let (mut series, began) = (String::new(), 60 * (leader_hours.end - 1));
+    let problem = r#"{namespace="shop",workload_type="deployment",workload="web",container="app",cause="OOMKilled""#;
+    let recovered = FIRST_DAY + 60 * (began + 20);
+    for (name, value, minutes) in [
+        ("poddiag_leader".into(), 1, 60 * leader_hours.start..60 * leader_hours.end),
+        (format!(r#"poddiag_diagnoses_active{problem},severity="warning",victim="false"}}"#), 1, began..began + 30),
+        (format!("poddiag_recovery_timestamp_seconds{problem}}}"), recovered, began + 21..began + 60),
+    ] {
+        minutes.for_each(|minute| writeln!(series, "{name} {value} {}", FIRST_DAY + 60 * minute).unwrap());
+    }
+    series
+}
+
+#[test]
+fn a_week_with_a_day_of_series_is_reported_as_a_day_and_one_with_none_is_refused() {
+    let prometheus = Prometheus::with_series(&one_incident(0..24), &json!({}));
+    let report = |args: &[&str]| poddiag().args(["report", &prometheus.flag()]).args(args).outcome();
+    let day = report(&["--until=2026-12-08T00:00:00Z"]).stdout;
+    assert!(day.starts_with("Failures in all namespaces, 2026-12-07 00:00 to 2026-12-08 00:00 UTC"), "{day}");
+    assert!(day.contains("1 incident, with 20m spent failing. Only the last 24h of the 7d asked for"), "{day}");
+
+    let quiet = report(&["--until=2026-12-08T00:00:00Z", "-nbank"]).stdout;
+    assert!(quiet.contains("the record is incomplete") && !quiet.contains("No incidents"), "{quiet}");
+    let unseen = report(&["--until=2026-12-16T00:00:00Z"]);
+    assert!(unseen.code == Some(1) && unseen.stderr.contains("no metrics of poddiag"), "{unseen:?}");
+}
+
+#[test]
+fn a_partial_answer_is_no_all_clear() {
+    // Like Thanos without one of its stores, Prometheus warns of a remote read that fails and answers with the rest.
+    let config = json!({"remote_read": [{"url": format!("http://{}/read", free_address()), "read_recent": true}]});
+    let prometheus = Prometheus::with_series_and_config(&one_incident(0..24), &config);
+    let mut report = poddiag();
+    report.args(["report", "--until=2026-12-07T12:00:00Z", "--since=1h", &prometheus.flag()]);
+    let outcome = report.outcome();
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(1), ""));
+    assert!(outcome.stderr.contains("its answer is partial"), "{outcome:?}");
+
+    let ns = Cluster::shared().namespace("report-partial");
+    let mut report = poddiag();
+    report.env("KUBECONFIG", ns.cluster.kubeconfig()).args([
+        "report",
+        "--since=1h",
+        "-n",
+        &ns.name,
+        &prometheus.flag(),
+    ]);
+    let text = report.run();
+    assert!(text.contains("Prometheus gave no full answer") && !text.contains("No incidents"), "{text}");
+}
+
+#[test]
+fn a_scrape_that_renames_labels_loses_no_incident_and_both_sources_leave_out_the_wait_for_a_resolution() {
+    let ns = Cluster::shared().namespace("report-renamed");
+    ns.kubectl(&["label", "namespace", &ns.name, "team=payments"]).run();
+    let operator = ns.operator(&["--resolve-after=30s"]);
+    let labels = json!({"namespace": "poddiag", "container": "poddiag", "team": "platform"});
+    let job = json!({"job_name": "poddiag", "static_configs": [{"targets": [operator.address], "labels": labels}]});
+    let prometheus = Prometheus::with_config(&json!({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]}));
+    eventually("the first scrape", || !prometheus.query("poddiag_leader > 0").is_empty());
+    let mut web = Puppets::new(&ns, "web", 1);
+    web.crash();
+    ns.await_diagnosis_where("web", "OOMKilled", "to be resolved", |it| it.state() == "Resolved");
+    eventually("that to be scraped", || prometheus.query("poddiag_diagnoses_active").is_empty());
+
+    for source in [&[][..], &[prometheus.flag()]] {
+        let mut report = poddiag();
+        report.env("KUBECONFIG", ns.cluster.kubeconfig()).args(["report", "--since=1h", "-ojson", "-n", &ns.name]);
+        let figures = report.args(source).json();
+        assert_eq!(figures["source"], if source.is_empty() { "diagnoses" } else { "prometheus" });
+        assert_eq!((names(&figures["groups"]), names(&figures["worst"])), (vec!["payments"], vec!["web"]));
+        assert!(figures["total"]["secondsFailing"].as_i64() < Some(15), "{figures}");
+    }
+    let in_its_own = poddiag().args(["report", "--since=1h", "-ojson", "-npoddiag", &prometheus.flag()]).json();
+    assert_eq!(in_its_own["total"]["incidents"], 0);
+}
+
+#[test]
+fn a_user_with_rights_in_one_namespace_gets_the_report_of_that_one() {
+    let ns = Cluster::shared().namespace("report-rights");
+    let _operator = ns.operator(&[]);
+    ns.await_canary();
+    ns.kubectl(&["create", "role", "reader", "--verb=list", "--resource=poddiagnoses.poddiag.dev"]).run();
+    let account = format!("--serviceaccount={}:default", ns.name);
+    ns.kubectl(&["create", "rolebinding", "reader", "--role=reader", &account]).run();
+    let kubeconfig = ns.kubeconfig_of("default");
+    let report = |args: &[&str]| poddiag().env("KUBECONFIG", kubeconfig.path()).arg("report").args(args).outcome();
+    assert!(report(&[]).stderr.contains("Choose a namespace with -n"));
+
+    let mut kubectl = Command::new("kubectl");
+    kubectl.env("KUBECONFIG", kubeconfig.path()).args(["config", "set-context", "--current", "--namespace", &ns.name]);
+    kubectl.run();
+    let text = report(&[]).stdout;
+    assert!(text.starts_with(&format!("Failures in namespace {},", ns.name)) && text.contains("job/canary"), "{text}");
+    assert_eq!(report(&["-A"]).code, Some(1));
 }
 
 /// The text that the page shows. It must fit a phone and a laptop, draw its charts, and neither run nor fetch anything.

@@ -29,6 +29,8 @@ pub struct Episode {
     pub severity: Severity,
     pub is_a_victim: bool,
     pub began: Time,
+    /// When its failures stopped, if it then stayed active for a while.
+    pub recovered: Option<Time>,
     pub ended: Option<Time>,
 }
 
@@ -38,7 +40,11 @@ pub struct Past {
     pub episodes: Vec<Episode>,
     /// How far back the source reaches, where that is known.
     pub seen_from: Option<Time>,
-    /// What it could not see.
+    /// Before this, it has nothing to say on whether anything failed.
+    pub on_record_from: Time,
+    /// Why incidents of the period may be missing. The summary says these.
+    pub caveats: Vec<String>,
+    /// What else it could not see.
     pub notes: Vec<String>,
 }
 
@@ -57,6 +63,7 @@ pub struct Period {
 }
 
 /// What the report is about.
+#[derive(Clone)]
 pub struct Scope {
     pub period: Period,
     /// Empty for all.
@@ -82,6 +89,11 @@ impl fmt::Display for Workload {
 }
 
 impl Episode {
+    /// `None` while it fails.
+    pub fn failed_until(&self) -> Option<Time> {
+        self.recovered.or(self.ended)
+    }
+
     pub fn is_of(&self, diagnosis: &PodFailureDiagnosis) -> bool {
         self.cause == diagnosis.spec.cause
             && self.container == diagnosis.spec.container.as_deref().unwrap_or_default()
@@ -96,6 +108,11 @@ impl Period {
 
     pub fn before(self) -> Self {
         Self { from: self.from - self.length(), to: self.from }
+    }
+
+    /// The part of it from this time on. A start that is hardly later changes nothing.
+    pub fn starting_at(self, start: Time) -> Self {
+        if start > self.from + self.length() / 50 { Self { from: start, ..self } } else { self }
     }
 
     pub fn meets(self, began: Time, ended: Option<Time>) -> bool {

@@ -1,16 +1,15 @@
-//! The flags of `poddiag report`, and the choice of its source.
+//! The flags of `poddiag report`.
 
 use jiff::Timestamp;
-use kube::Client;
 
 use super::{
-    episode::{Past, Period, Scope},
-    from_diagnoses, from_prometheus, html,
+    episode::{Period, Scope},
+    from_diagnoses, html,
     page::Page,
-    tally::{By, Input, Tally},
+    sources,
+    tally::{By, Tally},
 };
 use crate::{
-    api::PodFailureDiagnosis,
     commands::{
         Connection, Output,
         output::{Markdown, Terminal},
@@ -20,8 +19,7 @@ use crate::{
     },
     error::Error,
     model::{self, Seconds},
-    prometheus::{Limits, Prometheus},
-    text,
+    prometheus::Limits,
 };
 
 #[derive(clap::Args, Debug)]
@@ -69,10 +67,17 @@ impl Report {
             Err(error) if !self.prometheus.is_given() || self.prometheus.needs_a_cluster() => return Err(error),
             cluster => cluster,
         };
-        let scope = self.scope(connection, cluster.as_ref().ok().map(|(_, namespace)| namespace))?;
-        let client = cluster.map(|(client, _)| client);
-        let prometheus = self.prometheus.connect(client.as_ref().ok(), Limits::FOR_A_REPORT)?;
-        let input = read(client, prometheus.as_ref(), &scope).await?;
+        let (client, of_the_context) =
+            cluster.as_ref().map_or((None, None), |(client, name)| (Some(client), Some(name)));
+        let asked = self.scope(connection, of_the_context)?;
+        let prometheus = self.prometheus.connect(client, Limits::FOR_A_REPORT)?;
+        let stored = match cluster {
+            Ok((client, own)) => {
+                from_diagnoses::read(&client, &asked, (!connection.all_namespaces).then_some(&own)).await
+            }
+            Err(error) => Err(error),
+        };
+        let (input, scope) = sources::choose(prometheus.as_ref(), stored, asked).await?;
         let tally = Tally::of(&input, &scope, self.by);
         let page = Page { tally: &tally, scope: &scope };
         print(&match self.output {
@@ -99,36 +104,5 @@ impl Report {
         let now = model::now() + 1;
         let to = self.until.map_or(now, |until| until.as_second().clamp(2 * self.since, now));
         Ok(Scope { period: Period { from: to - self.since, to }, namespaces, target })
-    }
-}
-
-async fn read(client: Result<Client, Error>, prometheus: Option<&Prometheus>, scope: &Scope) -> Result<Input, Error> {
-    let (stored, cron_jobs) = match client {
-        Ok(client) => tokio::join!(from_diagnoses::read(&client, scope), from_diagnoses::cron_jobs(&client, scope)),
-        Err(error) => (Err(error), Vec::new()),
-    };
-    let (past, diagnoses) = match prometheus {
-        Some(prometheus) => choose(from_prometheus::read(prometheus, scope).await, stored)?,
-        None => stored.map(|stored| (from_diagnoses::past(&stored), stored))?,
-    };
-    Ok(Input { past, diagnoses, cron_jobs })
-}
-
-/// Either source will do, and the report says what it lacks.
-fn choose(
-    from_prometheus: Result<Past, String>,
-    stored: Result<Vec<PodFailureDiagnosis>, Error>,
-) -> Result<(Past, Vec<PodFailureDiagnosis>), Error> {
-    match (from_prometheus, stored) {
-        (Ok(past), Ok(stored)) => Ok((past, stored)),
-        (Ok(mut past), Err(_)) => {
-            past.notes.push("The cluster's diagnoses could not be read, so no fixes are shown.".into());
-            Ok((past, Vec::new()))
-        }
-        (Err(why), Ok(stored)) => {
-            anstream::eprintln!("poddiag: {}. Using the stored diagnoses instead", text::sanitize(&why));
-            Ok((from_diagnoses::past(&stored), stored))
-        }
-        (Err(why), Err(_)) => Err(Error::Usage(why)),
     }
 }

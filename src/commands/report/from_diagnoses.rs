@@ -4,29 +4,49 @@ use k8s_openapi::api::batch::v1::CronJob;
 use kube::{Api, Client, Resource, api::ListParams, core::NamespaceResourceScope};
 use serde::de::DeserializeOwned;
 
-use super::episode::{Episode, Past, Scope, Source, Workload};
+use super::{
+    episode::{Episode, Past, Period, Scope, Source, Workload},
+    page::date,
+};
 use crate::{
     api::{self, PodFailureDiagnosis},
     commands::output::sanitized,
     error::{ApiError, Error},
     k8s,
-    model::Time,
+    model::{Seconds, Time},
 };
 
-pub async fn read(client: &Client, scope: &Scope) -> Result<Vec<PodFailureDiagnosis>, Error> {
-    let all = list::<PodFailureDiagnosis>(client, scope).await.map_err(|error| match error.code {
+/// The operator's default `--retention`. Nothing in the cluster says which it has.
+const USUAL_RETENTION: Seconds = 86_400;
+
+/// The diagnoses of one scope, which may be less than was asked for.
+pub struct Stored {
+    pub scope: Scope,
+    pub diagnoses: Vec<PodFailureDiagnosis>,
+    pub cron_jobs: Vec<CronJob>,
+}
+
+/// A user who may not read all namespaces gets `own_namespace`, if there is one to fall back on.
+pub async fn read(client: &Client, scope: &Scope, own_namespace: Option<&str>) -> Result<Stored, Error> {
+    let mut scope = scope.clone();
+    let is_forbidden = |error: &ApiError| error.code == Some(403);
+    let mut listed = list::<PodFailureDiagnosis>(client, &scope).await;
+    let has_chosen = !scope.namespaces.is_empty();
+    if let Some(own) = own_namespace.filter(|_| !has_chosen && listed.as_ref().is_err_and(is_forbidden)) {
+        scope.namespaces.push(own.into());
+        listed = list(client, &scope).await;
+    }
+    let all = listed.map_err(|error| match error.code {
         Some(404) => {
             Error::Usage("this cluster stores no diagnoses: install poddiag's operator, or give --prometheus".into())
         }
-        Some(403) if scope.namespaces.is_empty() => Error::Usage(format!("{error}. Choose a namespace with -n")),
+        Some(403) if !has_chosen => Error::Usage(format!("{error}. Choose a namespace with -n")),
         _ => Error::api("list diagnoses", error),
     })?;
-    Ok(all.into_iter().filter(|diagnosis| scope.has(&Workload::of(diagnosis))).map(sanitized).collect())
-}
-
-/// Without them a CronJob's failures are only counted by the day.
-pub async fn cron_jobs(client: &Client, scope: &Scope) -> Vec<CronJob> {
-    list(client, scope).await.unwrap_or_default()
+    let diagnoses = all.into_iter().filter(|diagnosis| scope.has(&Workload::of(diagnosis))).map(sanitized).collect();
+    // Without them a CronJob's failures are only counted by the day.
+    let cron_jobs = list(client, &scope).await.unwrap_or_default();
+    Ok(Stored { scope, diagnoses, cron_jobs })
 }
 
 async fn list<K>(client: &Client, scope: &Scope) -> Result<Vec<K>, ApiError>
@@ -42,7 +62,7 @@ where
     Ok(all)
 }
 
-pub fn past(diagnoses: &[PodFailureDiagnosis]) -> Past {
+pub fn past(diagnoses: &[PodFailureDiagnosis], period: Period, now: Time) -> Past {
     let episodes: Vec<_> = diagnoses.iter().flat_map(episodes_of).collect();
     let mut notes = vec![
         "A diagnosis is deleted once it has been resolved for the operator's --retention, 24h by default, so earlier \
@@ -57,7 +77,20 @@ pub fn past(diagnoses: &[PodFailureDiagnosis]) -> Past {
             api::EPISODE_ITEMS + 1
         ));
     }
-    Past { source: Source::Diagnoses, seen_from: episodes.iter().map(|episode| episode.began).min(), episodes, notes }
+    let seen_from = episodes.iter().map(|episode| episode.began).min();
+    let whole_from = kept_since(diagnoses).unwrap_or(now).min(now - USUAL_RETENTION);
+    // One that has stayed open reaches further back than those that came and went beside it.
+    let on_record_from = seen_from.unwrap_or(now).min(whole_from);
+    let has_holes = period.starting_at(whole_from).from > period.starting_at(on_record_from).from;
+    let holes = || format!("Incidents that ended before {} UTC may be missing.", date(api::stamp(whole_from)));
+    Past {
+        source: Source::Diagnoses,
+        episodes,
+        seen_from,
+        on_record_from,
+        caveats: Vec::from_iter(has_holes.then(holes)),
+        notes,
+    }
 }
 
 /// How far back resolved diagnoses are known to be kept. One that is still open says nothing about that.
@@ -75,6 +108,7 @@ pub fn episodes_of(diagnosis: &PodFailureDiagnosis) -> impl Iterator<Item = Epis
         severity: episode.severity,
         is_a_victim: episode.victim,
         began: episode.began.as_second(),
+        recovered: episode.recovered.map(|recovered| recovered.max(episode.began).as_second()),
         ended: episode.ended.map(|ended| ended.max(episode.began).as_second()),
     })
 }

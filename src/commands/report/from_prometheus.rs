@@ -1,31 +1,30 @@
 //! Rebuilds the episodes from the operator's own metrics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::episode::{Episode, Past, Period, Scope, Source, Workload};
+use super::{
+    episode::{Episode, Past, Period, Scope, Source, Workload},
+    queries::{LONGEST_SCRAPE_INTERVAL, Queries, own_label, renamed_label},
+};
 use crate::{
     api::Severity,
-    diagnose::usage::{Matchers, Query, Span},
-    model::{Seconds, Series, Time},
+    model::{Sample, Seconds, Series, Time},
     prometheus::Prometheus,
     text,
 };
 
-/// For both periods together. For a week that is a point each minute.
-const POINTS: i64 = 20_160;
-/// Prometheus refuses more than 11,000, and fewer keep an answer small.
-const POINTS_PER_QUERY: i64 = 2880;
-/// Prometheus itself takes a series for ended after this long without a sample.
-const LONGEST_SCRAPE_INTERVAL: Seconds = 300;
 /// A diagnosis that is active before and after an outage of the operator this short has been so throughout.
 const LONGEST_OUTAGE: Seconds = 3600;
-const WORKLOAD: &str = "namespace, workload_type, workload";
 
 /// The points at which each problem was active, and at which the operator had a leader.
 #[derive(Default)]
 pub struct Points {
     problems: BTreeMap<Problem, Vec<Point>>,
+    /// A sample's value is when the problem's failures stopped.
+    recoveries: BTreeMap<Problem, Vec<Sample>>,
     leader: Vec<Time>,
+    /// The operator's own containers, where the scrape puts them on its series.
+    target_containers: BTreeSet<String>,
 }
 
 /// A workload, a container and a cause.
@@ -38,72 +37,68 @@ struct Point {
 }
 
 pub async fn read(prometheus: &Prometheus, scope: &Scope) -> Result<Past, String> {
-    let (everywhere, period) = (&prometheus.settings().matchers, scope.period);
-    let step = step_for(period);
-    let mut matchers = everywhere.is_any_of("namespace", scope.namespaces.iter().map(String::as_str));
-    if let Some(target) = &scope.target {
-        matchers = matchers.is("workload", &target.name);
-    }
+    let queries = Queries::new(&prometheus.settings().matchers, scope);
     let mut points = Points::default();
-    for query in activity(&matchers, everywhere, period, step) {
+    for query in queries.activity() {
         points.add(prometheus.query(&query).await?);
     }
-    if points.problems.is_empty() && points.leader.is_empty() {
+    if !points.has_any_after(scope.period.from) {
         let address = &prometheus.settings().address;
         return Err(format!(
             "Prometheus at {address} has no metrics of poddiag for that time. Check that it scrapes the operator"
         ));
     }
-    let teams = prometheus.query(&teams(&matchers, period)).await?;
-    let mut past = points.into_past(&teams, period, step);
+    for query in queries.recoveries() {
+        points.add_recoveries(prometheus.query(&query).await?);
+    }
+    let mut teams = Vec::new();
+    for query in queries.teams() {
+        teams.extend(prometheus.query(&query).await?);
+    }
+    let mut past = points.into_past(&teams, scope.period, queries.step);
     past.episodes.retain(|episode| scope.has(&episode.workload));
     Ok(past)
 }
 
-pub fn step_for(period: Period) -> Seconds {
-    let least = (2 * period.length() + POINTS - 1) / POINTS;
-    [5, 15, 30].into_iter().find(|step| *step >= least).unwrap_or((least + 59) / 60 * 60)
-}
-
-/// The steps fall on round times, so that a cache in front of the server need not move them.
-fn activity(matchers: &Matchers, everywhere: &Matchers, period: Period, step: Seconds) -> impl Iterator<Item = Query> {
-    let expression = format!(
-        "max by ({WORKLOAD}, container, cause, severity, victim) (max_over_time({})) > 0 or max(max_over_time({})) > 0",
-        matchers.over("poddiag_diagnoses_active", step),
-        everywhere.over("poddiag_leader", step),
-    );
-    let (first, last) = (period.before().from / step * step, (period.to + step - 1) / step * step);
-    (first..=last).step_by((POINTS_PER_QUERY * step) as usize).map(move |start| {
-        let end = last.min(start + (POINTS_PER_QUERY - 1) * step);
-        Query { expression: expression.clone(), span: Span::Range { start, end, step } }
-    })
-}
-
-fn teams(matchers: &Matchers, period: Period) -> Query {
-    let step = (period.length() / 7).max(1);
-    let expression =
-        format!("max by ({WORKLOAD}, team) (max_over_time({}))", matchers.over("poddiag_workload_team", step));
-    Query { expression, span: Span::Range { start: period.to - 14 * step, end: period.to, step } }
-}
-
 fn workload_of(series: &Series) -> Workload {
-    let [namespace, kind, name] = ["namespace", "workload_type", "workload"].map(|label| series.label(label).into());
+    let [namespace, kind, name] = ["namespace", "workload_type", "workload"].map(|it| own_label(series, it).into());
     Workload { namespace, kind, name }
 }
 
 impl Points {
     pub fn add(&mut self, answer: Vec<Series>) {
-        for series in answer {
-            let times = series.samples.iter().map(|sample| sample.at);
-            if series.labels.is_empty() {
-                self.leader.extend(times);
-                continue;
-            }
-            let severity = series.label("severity").parse().unwrap_or_default();
-            let is_a_victim = series.label("victim") == "true";
-            let problem = (workload_of(&series), series.label("container").into(), series.label("cause").into());
-            self.problems.entry(problem).or_default().extend(times.map(|at| Point { at, severity, is_a_victim }));
+        let (leaders, problems): (Vec<_>, Vec<_>) = answer.iter().partition(|series| series.label("cause").is_empty());
+        for series in leaders {
+            self.leader.extend(series.samples.iter().map(|sample| sample.at));
+            self.target_containers.insert(series.label("container").into());
         }
+        self.leader.sort();
+        for series in problems {
+            let severity = own_label(series, "severity").parse().unwrap_or_default();
+            let is_a_victim = own_label(series, "victim") == "true";
+            let points = series.samples.iter().map(|sample| Point { at: sample.at, severity, is_a_victim });
+            self.problems.entry(self.problem_of(series)).or_default().extend(points);
+        }
+    }
+
+    pub fn add_recoveries(&mut self, answer: Vec<Series>) {
+        for series in answer {
+            self.recoveries.entry(self.problem_of(&series)).or_default().extend(series.samples);
+        }
+    }
+
+    /// A cause of the whole pod has no container, so a scrape that renames labels leaves its target's in that place.
+    fn problem_of(&self, series: &Series) -> Problem {
+        let is_the_targets = renamed_label(series, "namespace").is_some()
+            && renamed_label(series, "container").is_none()
+            && self.target_containers.contains(series.label("container"));
+        let container = if is_the_targets { "" } else { own_label(series, "container") };
+        (workload_of(series), container.into(), own_label(series, "cause").into())
+    }
+
+    fn has_any_after(&self, time: Time) -> bool {
+        let of_problems = self.problems.values().flatten().map(|point| point.at);
+        of_problems.chain(self.leader.iter().copied()).any(|at| at > time)
     }
 
     pub fn into_past(mut self, teams: &[Series], period: Period, step: Seconds) -> Past {
@@ -113,12 +108,14 @@ impl Points {
         let mut teams: Vec<_> = teams.iter().collect();
         teams.sort_by_key(|series| series.samples.last().map(|sample| sample.at));
         let teams: BTreeMap<_, _> =
-            teams.into_iter().map(|series| (workload_of(series), series.label("team"))).collect();
+            teams.into_iter().map(|series| (workload_of(series), own_label(series, "team"))).collect();
 
         let mut episodes = Vec::new();
-        for ((workload, container, cause), points) in &self.problems {
+        for (problem, points) in &self.problems {
+            let (workload, container, cause) = problem;
             for stretch in points.chunk_by(|one, next| self.is_unbroken(one.at, next.at, step, interval)) {
-                let ended = stretch[stretch.len() - 1].at + interval;
+                let (began, last) = (stretch[0].at.min(period.to - 1), stretch[stretch.len() - 1].at);
+                let ended = last + interval;
                 episodes.push(Episode {
                     workload: workload.clone(),
                     team: teams.get(workload).map(|team| (*team).into()),
@@ -127,18 +124,28 @@ impl Points {
                     severity: stretch.iter().map(|point| point.severity).max().unwrap_or_default(),
                     // A victim shows as a failure of its own until its root is known.
                     is_a_victim: 2 * stretch.iter().filter(|point| point.is_a_victim).count() >= stretch.len(),
-                    began: stretch[0].at.min(period.to - 1),
+                    began,
+                    recovered: self.recovery(problem, last, interval).map(|at| at.clamp(began, ended)),
                     ended: (ended + interval < period.to).then_some(ended),
                 });
             }
         }
-        let seen_from = self.leader.first().map(|first| episodes.iter().map(|it| it.began).fold(*first, Time::min));
+        let seen_from = episodes.iter().map(|episode| episode.began).chain(self.leader.first().copied()).min();
         Past {
             source: Source::Prometheus,
             episodes,
             seen_from,
-            notes: self.blindness(period, interval).into_iter().collect(),
+            on_record_from: seen_from.unwrap_or(period.from).min(period.to - 1),
+            caveats: self.blindness(period, interval).into_iter().collect(),
+            notes: Vec::new(),
         }
+    }
+
+    /// When the failures stopped, for a problem that was last active at this point. A task's shows only afterwards.
+    fn recovery(&self, problem: &Problem, last: Time, interval: Seconds) -> Option<Time> {
+        let at_its_end =
+            self.recoveries.get(problem)?.iter().filter(|it| (last..=last + 2 * interval).contains(&it.at));
+        at_its_end.max_by_key(|sample| sample.at).map(|sample| sample.value as Time)
     }
 
     /// The usual time between two points of a series.
@@ -163,6 +170,11 @@ impl Points {
         let next_times = self.leader.iter().skip(1).chain([&period.to]);
         let gaps = self.leader.iter().zip(next_times).map(|(one, next)| period.share(one + interval, Some(*next)));
         let blind: Seconds = gaps.filter(|gap| *gap > LONGEST_SCRAPE_INTERVAL).sum();
-        (blind > 0).then(|| format!("The operator was not scraped for {} of this period.", text::duration(blind)))
+        (blind > 0).then(|| {
+            format!(
+                "Nothing is on record for {} of this period, in which the operator was not scraped.",
+                text::duration(blind)
+            )
+        })
     }
 }

@@ -10,7 +10,10 @@ pub struct Incident<'a> {
     pub causes: BTreeSet<&'a str>,
     pub severity: Severity,
     pub began: Time,
+    /// When its failures stopped.
     pub ended: Option<Time>,
+    /// When its last diagnosis was resolved. A failure before that is part of it.
+    resolved: Option<Time>,
 }
 
 /// In the order of their workloads, and then of time.
@@ -18,18 +21,26 @@ pub fn join<'a>(episodes: impl Iterator<Item = &'a Episode>) -> Vec<Incident<'a>
     let mut episodes: Vec<_> = episodes.collect();
     episodes.sort_by_key(|episode| (&episode.workload, episode.began));
     let mut incidents = Vec::<Incident>::new();
-    for Episode { workload, cause, severity, began, ended, .. } in episodes {
+    for episode in episodes {
+        let &Episode { ref workload, ref cause, severity, began, ended: resolved, .. } = episode;
+        let ended = episode.failed_until();
         match incidents.last_mut() {
-            Some(last) if last.workload == workload && last.ended.is_none_or(|end| end >= *began) => {
+            Some(last) if last.workload == workload && last.resolved.is_none_or(|end| end >= began) => {
                 last.causes.insert(cause);
-                last.severity = last.severity.max(*severity);
-                last.ended = last.ended.zip(*ended).map(|(one, other)| one.max(other));
+                last.severity = last.severity.max(severity);
+                last.ended = later(last.ended, ended);
+                last.resolved = later(last.resolved, resolved);
             }
             _ => {
                 let causes = BTreeSet::from([cause.as_str()]);
-                incidents.push(Incident { workload, causes, severity: *severity, began: *began, ended: *ended });
+                incidents.push(Incident { workload, causes, severity, began, ended, resolved });
             }
         }
     }
     incidents
+}
+
+/// An end that has not come is later than any.
+fn later(one: Option<Time>, other: Option<Time>) -> Option<Time> {
+    Some(one?.max(other?))
 }

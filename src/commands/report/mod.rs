@@ -1,7 +1,7 @@
 //! `poddiag report`: what failed in a period, for how long, and whose it was.
 //!
-//! `from_prometheus` or `from_diagnoses` gives the `Episode`s. `incident` joins those of one workload, `tally` counts
-//! them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
+//! `sources` takes the `Episode`s `from_prometheus` or `from_diagnoses`. `incident` joins those of one workload, `tally`
+//! counts them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
 
 mod charts;
 mod episode;
@@ -11,7 +11,9 @@ mod from_prometheus;
 mod html;
 mod incident;
 mod page;
+mod queries;
 mod schedule;
+mod sources;
 mod tally;
 #[cfg(test)]
 mod tests;

@@ -58,11 +58,13 @@ impl Page<'_> {
     }
 
     pub fn summary(&self) -> String {
-        let total = &self.tally.total;
+        let Tally { total, caveats, .. } = self.tally;
         let mut summary = match total.own.incidents {
-            0 => "No incidents.".to_owned(),
+            0 if caveats.is_empty() => "No incidents.".to_owned(),
+            0 => "Found no incident, but the record is incomplete.".to_owned(),
             _ => format!("{}.", in_words(total.own)),
         };
+        summary.extend(caveats.iter().map(|caveat| format!(" {caveat}")));
         if let Some(before) = total.before {
             let before = if before.incidents == 0 { "none".into() } else { in_words(before) };
             summary += &format!(" The {} before had {before}.", self.length());
@@ -173,7 +175,7 @@ impl Page<'_> {
                     workload.namespace.clone(),
                     team.clone().unwrap_or_default(),
                     cause.clone(),
-                    severity.to_string(),
+                    if open.recovering_since.is_some() { "Recovering".into() } else { severity.to_string() },
                     age,
                 ],
                 kept,
@@ -198,11 +200,10 @@ impl Page<'_> {
             }
             (Source::Diagnoses, None) => "From the stored diagnoses, of which there are none.".into(),
         };
-        let no_change = total
-            .before
-            .is_none()
-            .then(|| format!("Too little is kept of the {} before to compare with it.", self.length()));
+        let no_change =
+            total.before.is_none().then(|| "Too little is kept of the time before to compare with it.".to_owned());
         let method = "An incident is an unbroken time in which a workload has an active diagnosis, however often it restarts. \
+                      Its time ends when the failures do. \
                       Routine stops and victims do not count.";
         [reach]
             .into_iter()
@@ -240,7 +241,7 @@ pub fn change(difference: i64, unit: impl Fn(i64) -> String) -> String {
     }
 }
 
-fn date(time: Option<Timestamp>) -> String {
+pub fn date(time: Option<Timestamp>) -> String {
     time.unwrap_or_default().strftime("%Y-%m-%d %H:%M").to_string()
 }
 

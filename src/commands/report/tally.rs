@@ -19,6 +19,7 @@ use super::{
 use crate::{
     api::{self, PodFailureDiagnosis, Severity},
     model::{Seconds, Time},
+    text,
 };
 
 const DAY: Seconds = 86_400;
@@ -37,6 +38,7 @@ pub enum By {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Tally {
+    /// Later than was asked for, if the source does not reach back that far.
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,
     pub source: Source,
@@ -51,6 +53,8 @@ pub struct Tally {
     pub open: Vec<Open>,
     /// Only for one workload.
     pub timeline: Vec<Moment>,
+    /// Why incidents of the period that was asked for may be missing.
+    pub caveats: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -111,6 +115,9 @@ pub struct Open {
     pub severity: Severity,
     pub team: Option<String>,
     pub since: Option<Timestamp>,
+    /// Set if its pods are ready again.
+    #[serde(rename = "recoveringSince")]
+    pub recovering_since: Option<Timestamp>,
     /// With its summary, remedy and fix, if the cluster has it.
     pub diagnosis: Option<PodFailureDiagnosis>,
 }
@@ -124,10 +131,11 @@ pub struct Input {
 
 impl Tally {
     pub fn of(input: &Input, scope: &Scope, by: Option<By>) -> Self {
-        let (past, period) = (&input.past, scope.period);
+        let past = &input.past;
+        let period = scope.period.starting_at(past.on_record_from);
         let counted: Vec<_> = past.episodes.iter().filter(|episode| episode.severity > Severity::Info).collect();
         // A source that misses only the first hours of the period before still allows a fair comparison.
-        let is_early_enough = |time: Time| time <= period.before().from + period.length() / 20;
+        let is_early_enough = |time: Time| time <= scope.period.before().from + scope.period.length() / 20;
         let sees_before = match past.source {
             Source::Prometheus => past.seen_from.is_none_or(is_early_enough),
             Source::Diagnoses => from_diagnoses::kept_since(&input.diagnoses).is_some_and(is_early_enough),
@@ -150,11 +158,7 @@ impl Tally {
         groups.sort_by_key(|Group { row, .. }| Reverse((row.own.seconds_failing, row.own.incidents)));
 
         let incidents = incident::join(counted.iter().copied().filter(|episode| !episode.is_a_victim));
-        let seen = Period {
-            from: past.seen_from.filter(|_| past.source == Source::Prometheus).unwrap_or(0).max(period.from),
-            ..period
-        };
-        let failing = failing_workloads(&incidents, input, seen);
+        let failing = failing_workloads(&incidents, input, period);
         Self {
             from: api::stamp(period.from),
             to: api::stamp(period.to),
@@ -168,6 +172,7 @@ impl Tally {
             course: course(&incidents, period, sees_before),
             open: open(input, period),
             timeline: if scope.target.is_some() { timeline::of(input, period) } else { Vec::new() },
+            caveats: shortfall(period, scope.period).into_iter().chain(past.caveats.iter().cloned()).collect(),
             notes: past.notes.clone(),
         }
     }
@@ -205,6 +210,12 @@ impl Failing {
     fn is_flaky(&self) -> bool {
         self.figures.incidents > 1 || self.runs.is_some_and(|runs| (2..runs.scheduled).contains(&runs.failed))
     }
+}
+
+fn shortfall(covered: Period, asked: Period) -> Option<String> {
+    // To the minute, since the period's end was read from the clock a moment before the source.
+    let [covered, asked] = [covered, asked].map(|period| text::duration((period.length() + 30) / 60 * 60));
+    (covered != asked).then(|| format!("Only the last {covered} of the {asked} asked for are on record."))
 }
 
 fn grouped<'a>(episodes: &[&'a Episode], by: By) -> BTreeMap<String, Vec<&'a Episode>> {
@@ -266,10 +277,11 @@ fn open(input: &Input, period: Period) -> Vec<Open> {
             && episode.ended.is_none_or(|ended| ended > period.to)
     };
     let item = |episode: Episode, diagnosis| {
-        let Episode { workload, container, cause, severity, team, began, .. } = episode;
+        let Episode { workload, container, cause, severity, team, began, recovered, .. } = episode;
+        let recovering_since = recovered.filter(|at| *at <= period.to).and_then(api::stamp);
         (
             (workload.clone(), container, cause.clone()),
-            Open { workload, cause, severity, team, since: api::stamp(began), diagnosis },
+            Open { workload, cause, severity, team, since: api::stamp(began), recovering_since, diagnosis },
         )
     };
     let mut open: BTreeMap<_, _> =
@@ -279,6 +291,6 @@ fn open(input: &Input, period: Period) -> Vec<Open> {
         open.extend(current.map(|episode| item(episode, Some(diagnosis.abridged()))));
     }
     let mut open: Vec<_> = open.into_values().collect();
-    open.sort_by_key(|open| (Reverse(open.severity), open.since));
+    open.sort_by_key(|open| (open.recovering_since.is_some(), Reverse(open.severity), open.since));
     open
 }

@@ -7,11 +7,14 @@ use super::{
     episode::{Episode, Past, Period, Scope, Source, Workload},
     from_diagnoses,
     from_prometheus::Points,
+    page::Page,
+    queries::Queries,
     schedule::Runs,
     tally::{By, Figures, Input, Tally},
 };
 use crate::{
     api::{self, PodFailureDiagnosis, Severity},
+    diagnose::usage::{Matchers, Span},
     model::{Sample, Series, Time},
 };
 
@@ -28,12 +31,19 @@ fn episode(kind: &str, cause: &str, began: Time, ended: Option<Time>) -> Episode
         severity: Severity::Warning,
         is_a_victim: false,
         began: WEEK.from + began,
+        recovered: None,
         ended: ended.map(|ended| WEEK.from + ended),
     }
 }
 
 fn tally(episodes: Vec<Episode>, seen_from: Time, cron_jobs: Vec<CronJob>) -> Tally {
-    let past = Past { source: Source::Prometheus, episodes, seen_from: Some(seen_from), notes: Vec::new() };
+    let past = Past {
+        source: Source::Prometheus,
+        episodes,
+        seen_from: Some(seen_from),
+        on_record_from: seen_from,
+        ..Past::default()
+    };
     let scope = Scope { period: WEEK, namespaces: Vec::new(), target: None };
     Tally::of(&Input { past, diagnoses: Vec::new(), cron_jobs }, &scope, Some(By::Cause))
 }
@@ -91,7 +101,7 @@ fn only_a_resolved_diagnosis_shows_that_the_period_before_is_still_kept() {
             "status": {"state": state, "episode": 1, "firstSeen": long_ago, "lastSeen": long_ago, "conditions": conditions},
         });
         let diagnoses = vec![serde_json::from_value(stored).unwrap()];
-        let input = Input { past: from_diagnoses::past(&diagnoses), diagnoses, cron_jobs: Vec::new() };
+        let input = Input { past: from_diagnoses::past(&diagnoses, WEEK, WEEK.to), diagnoses, cron_jobs: Vec::new() };
         Tally::of(&input, &Scope { period: WEEK, namespaces: Vec::new(), target: None }, None).total.before.is_some()
     };
     assert!(compares("Resolved") && !compares("Active"));
@@ -115,7 +125,7 @@ fn a_gap_in_the_metrics_ends_an_episode_only_if_a_leader_was_scraped_in_it() {
     let past = points.into_past(&[], WEEK, 60);
     let in_minutes = |episode: &Episode| [episode.began, episode.ended.unwrap()].map(|time| (time - WEEK.from) / 60);
     assert!(past.episodes.iter().map(in_minutes).eq([[10, 50], [70, 80]]), "{:?}", past.episodes);
-    assert_eq!(past.notes, ["The operator was not scraped for 20m of this period."]);
+    assert_eq!(past.caveats, ["Nothing is on record for 20m of this period, in which the operator was not scraped."]);
 }
 
 #[test]
@@ -130,10 +140,65 @@ fn what_a_release_stored_has_its_episode() {
             .filter(is_a_diagnosis)
             .map(|it| serde_json::from_value(it.clone()).unwrap())
             .collect();
-        let episodes = from_diagnoses::past(&diagnoses).episodes;
+        let episodes = from_diagnoses::past(&diagnoses, WEEK, WEEK.to).episodes;
         let are_open = diagnoses.iter().flat_map(|diagnosis| {
             std::iter::once(diagnosis.is_active()).chain(diagnosis.status.earlier_episodes.iter().map(|_| false))
         });
         assert!(episodes.iter().map(|it| it.ended.is_none()).eq(are_open));
+    }
+}
+
+#[test]
+fn the_wait_for_a_resolution_joins_failures_but_is_no_time_failing() {
+    let recovered = |at: Time, episode| Episode { recovered: Some(WEEK.from + at), ..episode };
+    let episodes = vec![
+        recovered(60, episode("deployment", "OOMKilled", 0, Some(660))),
+        recovered(180, episode("deployment", "ConfigError", 120, Some(780))),
+        recovered(7 * DAY - 270, episode("deployment", "OOMKilled", 7 * DAY - 300, None)),
+    ];
+    let tally = tally(episodes, 0, Vec::new());
+    assert_eq!(tally.total.own, Figures { incidents: 2, seconds_failing: 180 + 30 });
+    assert!(matches!(&tally.open[..], [only] if only.recovering_since.is_some()));
+}
+
+#[test]
+fn the_headline_of_stored_diagnoses_covers_no_more_than_is_kept() {
+    let headline = |open_for: Option<Time>, period: Period| {
+        let stored = |open_for: Time| {
+            json!({
+                "apiVersion": "poddiag.dev/v1alpha1", "kind": "PodFailureDiagnosis", "metadata": {},
+                "spec": {"workload": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}, "cause": "OOMKilled"},
+                "status": {"episode": 1, "firstSeen": api::stamp(WEEK.to - open_for)},
+            })
+        };
+        let diagnoses = Vec::from_iter(open_for.map(|it| serde_json::from_value(stored(it)).unwrap()));
+        let input = Input { past: from_diagnoses::past(&diagnoses, period, WEEK.to), diagnoses, cron_jobs: Vec::new() };
+        let scope = Scope { period, namespaces: Vec::new(), target: None };
+        let page = Page { tally: &Tally::of(&input, &scope, None), scope: &scope };
+        format!("{}: {}", page.length(), page.summary())
+    };
+    assert_eq!(headline(None, Period { from: WEEK.to - DAY, ..WEEK }), "24h: No incidents.");
+    assert_eq!(
+        headline(None, WEEK),
+        "24h: Found no incident, but the record is incomplete. Only the last 24h of the 7d asked for are on record."
+    );
+    assert_eq!(
+        headline(Some(10 * DAY), WEEK),
+        "7d: 1 incident, with 168h spent failing. Incidents that ended before 1970-04-24 00:00 UTC may be missing."
+    );
+}
+
+#[test]
+fn every_range_is_aligned_to_its_step() {
+    let everywhere = Matchers::default();
+    for length in [60, 1000, DAY, 7 * DAY, 30 * DAY] {
+        let period = Period { from: WEEK.to + 12_347 - length, to: WEEK.to + 12_347 };
+        let queries = Queries::new(&everywhere, &Scope { period, namespaces: Vec::new(), target: None });
+        for query in queries.activity().chain(queries.recoveries()).chain(queries.teams()) {
+            match query.span {
+                Span::Range { start, end, step } => assert_eq!((start % step, end % step), (0, 0), "{query:?}"),
+                Span::At(time) => assert_eq!(time, period.to),
+            }
+        }
     }
 }

@@ -60,8 +60,9 @@ fn of_episode(episode: &Episode, diagnosis: Option<&PodFailureDiagnosis>) -> Vec
         moments
             .push((episode.began, format!("That followed the rollout of revision {}: {differences}", change.revision)));
     }
-    if let Some(ended) = episode.ended {
+    if let Some(ended) = episode.failed_until() {
         let reason = earlier.or(current).map(|stored| stored.reason).filter(|reason| !reason.is_empty());
+        let reason = if episode.ended.is_none() { Some("recovering".into()) } else { reason };
         let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
         moments.push((ended, format!("{cause}{place} ended after {}{reason}.", hours(ended - episode.began))));
     }

@@ -42,11 +42,19 @@ impl Prometheus {
 
     /// Loads series in the OpenMetrics format. `web` is its configuration of TLS and passwords.
     pub fn with_series(series: &str, web: &Value) -> Self {
+        Self::start(Self::folder_with(series), free_address(), &json!({}), web)
+    }
+
+    pub fn with_series_and_config(series: &str, config: &Value) -> Self {
+        Self::start(Self::folder_with(series), free_address(), config, &json!({}))
+    }
+
+    fn folder_with(series: &str) -> TempDir {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("series"), format!("{series}# EOF\n")).unwrap();
         let load = ["tsdb", "create-blocks-from", "--max-block-duration=1000h", "openmetrics", "series", "tsdb"];
         Command::new("promtool").current_dir(&folder).args(load).run();
-        Self::start(folder, free_address(), &json!({}), web)
+        folder
     }
 
     fn start(folder: TempDir, address: SocketAddr, config: &Value, web: &Value) -> Self {
