@@ -175,7 +175,9 @@ impl Entry {
             self.cause_unconfirmed_since = None;
             diagnosis.status.caused_by = Some(cause);
         } else {
-            let unconfirmed_for = context.now - *self.cause_unconfirmed_since.get_or_insert(context.now);
+            // The time to catch up runs from the root's recovery, however much later the victim fails.
+            let since = context.cause_well_since(diagnosis).unwrap_or(context.now);
+            let unconfirmed_for = context.now - *self.cause_unconfirmed_since.get_or_insert(since);
             if !stays_a_victim(diagnosis, activity, unconfirmed_for, context) {
                 diagnosis.status.caused_by = None;
             }

@@ -40,6 +40,11 @@ impl Context<'_> {
         is_to_blame.then(|| CausedBy { name: cause.name.to_string(), namespace: cause.namespace().to_string() })
     }
 
+    /// Since when the diagnosis that it names as its cause has been well.
+    pub fn cause_well_since(&self, victim: &PodFailureDiagnosis) -> Option<Time> {
+        self.well_since(self.others.stored(victim.status.caused_by.as_ref()?.key())?)
+    }
+
     fn well_since(&self, diagnosis: &Stored) -> Option<Time> {
         diagnosis.recovering_since.or_else(|| self.others.get(diagnosis.key)?.well_since)
     }

@@ -84,3 +84,17 @@ fn past_twenty_victims_of_one_root_the_next_are_linked_without_a_request() {
     assert!(is_investigated_after(18));
     assert!(!is_investigated_after(19));
 }
+
+#[test]
+fn a_former_victim_that_fails_long_after_its_root_has_healed_stands_alone_at_once() {
+    let mut operator = operator_reading(REFUSED, Settings { resolve_after: 600, ..LIMITS });
+    add_database(&mut operator);
+    operator.see(&of_db(down_pod("db-0", START)));
+    operator.wait(5);
+    fail_to_connect(&mut operator, 0);
+    mend_db(&mut operator);
+    operator.wait(300);
+    assert!(cause_of_web(&operator).is_some() && operator.diagnoses()[0].is_recovering());
+    fail_to_connect(&mut operator, 1);
+    assert_eq!(cause_of_web(&operator), None);
+}
