@@ -107,7 +107,7 @@ impl Entry {
         if activity.is_current() {
             diagnosis.status.severity = diagnosis.status.severity.max(health::severity(&diagnosis, cluster));
         }
-        self.update_recovery(&mut diagnosis, activity, context);
+        self.update_recovery(&mut diagnosis, &ledger, activity, context);
         self.update_state(&mut diagnosis, &ledger, activity, context);
         if let Some(&newest) = counted.last() {
             metadata::add_owner_references(&mut diagnosis, &self.pending[newest], cluster);
@@ -190,10 +190,16 @@ impl Entry {
     }
 
     /// Once it is recovering, only a failure for its own cause ends that. A pod that starts or is replaced does not.
-    fn update_recovery(&mut self, diagnosis: &mut PodFailureDiagnosis, activity: Activity, context: &Context) {
+    fn update_recovery(
+        &mut self,
+        diagnosis: &mut PodFailureDiagnosis,
+        ledger: &Ledger,
+        activity: Activity,
+        context: &Context,
+    ) {
         let last_failure = self.last_failure(diagnosis, context.now);
         // That the pod of a task is running says nothing about how it will end.
-        let ready_since = health::all_ready_since(diagnosis, context.cluster).filter(|_| !self.is_a_task);
+        let ready_since = health::all_ready_since(diagnosis, ledger, context.cluster).filter(|_| !self.is_a_task);
         self.well_since = ready_since.map(|since| since.max(last_failure));
         let lasting = self.well_since.filter(|since| context.now - since >= RECOVERING_AFTER);
         let status = &mut diagnosis.status;

@@ -37,12 +37,14 @@ fn cron_job_awaits_success(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -
 }
 
 /// Since when the workload has had all its pods, and each has been ready. `None` unless it has now.
-pub fn all_ready_since(diagnosis: &PodFailureDiagnosis, cluster: &Cluster) -> Option<Time> {
+pub fn all_ready_since(diagnosis: &PodFailureDiagnosis, ledger: &Ledger, cluster: &Cluster) -> Option<Time> {
     let key = diagnosis.workload_key();
     if cluster.owner(key).is_some_and(|owner| owner.missing > 0) {
         return None;
     }
-    let pods = || cluster.pods_of(key).filter(|pod| !pod.is_finished() && pod.deletion().is_none());
+    // Only the ledger leads to pods without an owner.
+    let counted = || ledger.objects().filter_map(|pod| cluster.pod(pod));
+    let pods = || cluster.pods_of(key).chain(counted()).filter(|pod| !pod.is_finished() && pod.deletion().is_none());
     let last_to_be_ready = pods().map(|pod| pod.ready_changed.unwrap_or(pod.created)).max();
     last_to_be_ready.filter(|_| pods().all(|pod| pod.ready))
 }
