@@ -42,7 +42,8 @@ fn a_changed_variable_is_named_without_its_values_and_a_failed_fix_is_not_blamed
     ns.kubectl(&["set", "env", "deployment/shop", "TOPPING=sprinkles"]).run();
     let pod = |diagnosis: &Diagnosis| diagnosis["status"]["latest"]["pod"].clone();
     let second = ns.await_diagnosis_where("shop", "ApplicationError", "to see the next revision fail twice", |d| {
-        pod(d) != pod(&first) && d["status"]["latest"]["restartCount"].as_u64() > Some(0)
+        let can_roll_back = !text(d, "/status/change/rollback").is_empty();
+        pod(d) != pod(&first) && d["status"]["latest"]["restartCount"].as_u64() > Some(0) && can_roll_back
     });
     assert_eq!(second["status"]["change"]["revision"], 2);
     let written = ns.kubectl(&["get", "poddiagnoses,events", "-ojson"]).run() + &operator.log();

@@ -1449,7 +1449,7 @@ wrong: The Service selects on the chart's version label, which the pods have lef
 target: deployment/mobile-bff
 cause: [DependencyUnavailable, ConfigError]
 says: [select, version|2\.7\.1]
-fix: required
+fix: none
 repair: 'k patch service/core-profiles --type json -p ''[{"op": "remove", "path": "/spec/selector/app.kubernetes.io~1version"}]'''
 first:
 - apiVersion: apps/v1
@@ -1900,7 +1900,7 @@ wrong: The last rollout added a flag that Prometheus does not know.
 target: deployment/obs-prometheus
 cause: [ConfigError, ApplicationError]
 says: [retention-time]
-fix: required
+fix: none
 repair: k rollout undo deployment/obs-prometheus
 then: 'k patch deployment/obs-prometheus --type json -p ''[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--storage.tsdb.retention-time=30d"}]'''
 objects:

@@ -18,7 +18,7 @@ use crate::{
     commands::{print, shell_word, signals::StopSignals},
     error::{ApiError, Error},
     model::{Pod, Seconds, Time, Uid},
-    record, text,
+    text,
 };
 
 const POLL: Duration = Duration::from_secs(2);
@@ -48,10 +48,13 @@ enum Ending {
 }
 
 impl Apply {
-    /// Changes nothing, and refuses what could not be done safely. `command` is `poddiag fix` with its target.
+    /// Changes nothing, and refuses what could not be done safely.
+    ///
+    /// `diagnosed` are the pods that have failed from the mistake, and `command` is `poddiag fix` with its target.
     pub async fn prepare(
         workload: Workload,
         diagnosis: &PodFailureDiagnosis,
+        diagnosed: &HashSet<Uid>,
         mut change: Change,
         timeout: Seconds,
         command: &str,
@@ -64,7 +67,8 @@ impl Apply {
             latest.and_then(|run| Some(run.finished_at?.as_second() - run.started_at?.as_second())).unwrap_or(0);
         let steady_for = (lived + 10).clamp(STEADY, STEADY_AT_MOST);
 
-        let failing = failing_pods(&state, diagnosis);
+        let failing: Vec<_> =
+            state.pods().filter(|pod| diagnosed.contains(&pod.id) && !state.is_working(pod)).collect();
         let is_to_the_template = change.is_to_a_template();
         if is_to_the_template {
             let by_hand = |why| refuse(format!("{why}. To make the change yourself, -o patch prints it"));
@@ -247,14 +251,6 @@ impl Apply {
         }
         ExitCode::FAILURE
     }
-}
-
-fn failing_pods<'a>(state: &'a State, diagnosis: &PodFailureDiagnosis) -> Vec<&'a Pod> {
-    let mut counted: HashSet<_> = record::counted_pods(diagnosis).collect();
-    for pod in state.working_pods() {
-        counted.remove(&pod.id);
-    }
-    state.pods().filter(|pod| counted.contains(&pod.id)).collect()
 }
 
 fn not_replaced_otherwise<'a>(state: &State, mut failing: Vec<&'a Pod>, is_to_the_template: bool) -> Vec<&'a Pod> {

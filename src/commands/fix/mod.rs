@@ -10,11 +10,10 @@ mod safeguards;
 mod way_back;
 mod workload;
 
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{collections::HashSet, io::Write, path::PathBuf, process::ExitCode, time::Duration};
 
 use apply::Apply;
 use change::{Change, Run};
-use kube::Client;
 use way_back::WayBack;
 use workload::Workload;
 
@@ -23,7 +22,7 @@ use super::{
     output::Terminal,
     parse_duration, print,
     prometheus::PrometheusFlags,
-    snapshot::{self, Stored},
+    snapshot::{self, Snapshot, Stored},
     target::{Selection, Target},
 };
 use crate::{
@@ -31,10 +30,13 @@ use crate::{
     cluster::Kind,
     diagnose::investigate::Edit,
     error::Error,
-    model::Seconds,
+    model::{Seconds, Uid},
     prometheus::Limits,
-    text,
+    record, text,
 };
+
+const LOG_RETRIES: usize = 3;
+const LOG_RETRY_AFTER: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args, Debug)]
 #[command(after_help = "Examples:
@@ -71,6 +73,8 @@ enum Output {
 
 struct Found {
     diagnosis: PodFailureDiagnosis,
+    /// Those whose failures it counts.
+    pods: HashSet<Uid>,
     fix: api::Fix,
     edit: Edit,
 }
@@ -90,13 +94,13 @@ impl Fix {
         if let Some(file) = &self.undo {
             return undo(&workload, &WayBack::load(file, &workload)?).await;
         }
-        let Some(found) = self.work_out(&workload.client, namespace, &connection.operator_namespace).await? else {
+        let Some(found) = self.work_out(&workload, &connection.operator_namespace).await? else {
             return Ok(ExitCode::FAILURE);
         };
         if self.apply { self.apply(workload, found, connection).await } else { self.show(&workload, found).await }
     }
 
-    async fn show(&self, workload: &Workload, Found { diagnosis, fix, edit }: Found) -> Result<ExitCode, Error> {
+    async fn show(&self, workload: &Workload, Found { diagnosis, fix, edit, .. }: Found) -> Result<ExitCode, Error> {
         let mut change = Change::new(fix.object.clone(), edit.clone());
         let checked = change.make(&workload.client, Run::Dry).await;
         checked.map_err(|why| Error::Api { action: format!("change {}", change.name()), why: why.to_string() })?;
@@ -110,7 +114,7 @@ impl Fix {
     }
 
     async fn apply(&self, workload: Workload, found: Found, connection: &Connection) -> Result<ExitCode, Error> {
-        let Found { diagnosis, fix, edit } = found;
+        let Found { diagnosis, pods, fix, edit } = found;
         print(&Terminal::fix(&diagnosis, false))?;
         if fix.would_be_reverted() {
             return Err(Error::Usage(
@@ -125,37 +129,56 @@ impl Fix {
         let target = workload.to_string().to_lowercase();
         let command = format!("poddiag fix {target} -n {}{}", workload.namespace, connection.flags());
         let change = Change::new(fix.object, edit);
-        Apply::prepare(workload, &diagnosis, change, self.timeout, &command).await?.execute().await
+        Apply::prepare(workload, &diagnosis, &pods, change, self.timeout, &command).await?.execute().await
     }
 
     /// The most important diagnosis that has a fix. If none has, it says why and gives `None`.
-    async fn work_out(&self, client: &Client, namespace: String, home: &str) -> Result<Option<Found>, Error> {
-        let prometheus = self.prometheus.connect(Some(client), Limits::FOR_A_DIAGNOSIS)?;
-        // Anyone who may edit a diagnosis could have written what is stored.
-        let mut snapshot = snapshot::read_cluster(client, Some(&namespace), home, Stored::LeftOut).await?;
-        snapshot.look_back_with(prometheus);
-        let selection = Selection { namespace: Some(namespace), target: Some(self.target.clone()), selector: None };
-        let report = explain::explain(&mut snapshot, &selection).await?;
-        report.notes.iter().for_each(|note| say(note));
-
-        let is_its_own = |it: &&PodFailureDiagnosis| {
-            it.spec.workload.kind == self.target.kind && it.spec.workload.name == self.target.name
+    async fn work_out(&self, workload: &Workload, home: &str) -> Result<Option<Found>, Error> {
+        let (mut snapshot, mut failing) = self.diagnose(workload, home).await?;
+        // While a container restarts, the log of its last run cannot be read for a moment.
+        let lacks_its_log = |diagnosis: &PodFailureDiagnosis| {
+            diagnosis.status.provisional_runs > 0 && diagnosis.status.log_tail.is_empty()
         };
-        let failing: Vec<_> = report.diagnoses.iter().filter(|it| it.is_active()).filter(is_its_own).collect();
+        for _ in 0..LOG_RETRIES {
+            if !failing.first().is_some_and(lacks_its_log) {
+                break;
+            }
+            tokio::time::sleep(LOG_RETRY_AFTER).await;
+            (snapshot, failing) = self.diagnose(workload, home).await?;
+        }
+        snapshot.notes.0.iter().for_each(|note| say(note));
+
         for diagnosis in &failing {
             let edit = snapshot.pipeline.fix_for(diagnosis.key()).and_then(|fix| fix.edit.clone());
             if let Some((fix, edit)) = diagnosis.status.fix.as_deref().cloned().zip(edit) {
-                return Ok(Some(Found { diagnosis: (*diagnosis).clone(), fix, edit }));
+                let whole = snapshot.pipeline.recorder.diagnosis(diagnosis.key()).map(|stored| stored.unpack());
+                let pods = whole.iter().flat_map(record::counted_pods).collect();
+                return Ok(Some(Found { diagnosis: diagnosis.clone(), pods, fix, edit }));
             }
         }
         match failing.first() {
             Some(diagnosis) => {
-                say(&format!("there is no fix for {}: no single change follows from the facts.", self.target));
+                say(&format!("there is no fix for {}: no single, safe change follows from the facts.", self.target));
                 anstream::eprint!("{}", Terminal::fix(diagnosis, false));
             }
             None => say(&format!("there is nothing to fix: {} shows no failure.", self.target)),
         }
         Ok(None)
+    }
+
+    /// The workload's active diagnoses, and the snapshot that they come from.
+    async fn diagnose(&self, workload: &Workload, home: &str) -> Result<(Snapshot, Vec<PodFailureDiagnosis>), Error> {
+        let (client, namespace) = (&workload.client, workload.namespace.to_string());
+        // Anyone who may edit a diagnosis could have written what is stored.
+        let mut snapshot = snapshot::read_cluster(client, Some(&namespace), home, Stored::LeftOut).await?;
+        snapshot.look_back_with(self.prometheus.connect(Some(client), Limits::FOR_A_DIAGNOSIS)?);
+        let selection = Selection { namespace: Some(namespace), target: Some(self.target.clone()), selector: None };
+        let mut report = explain::explain(&mut snapshot, &selection).await?;
+        snapshot.notes.0 = report.notes;
+        report.diagnoses.retain(|it| {
+            it.is_active() && it.spec.workload.kind == self.target.kind && it.spec.workload.name == self.target.name
+        });
+        Ok((snapshot, report.diagnoses))
     }
 }
 

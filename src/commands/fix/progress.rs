@@ -129,10 +129,12 @@ impl Progress {
         if !has_stalled || is_stopping || pods.iter().any(|pod| self.awaits_its_turn(pod, state.now)) {
             return None;
         }
-        let ready =
-            format!("{} of {} are ready", state.working_pods().count(), text::count(state.owner.rollout.wanted, "pod"));
+        let (ready, wanted) = (state.working_pods().count(), text::count(state.owner.rollout.wanted, "pod"));
         let detail = state.pods().find_map(obstacle).map(|why| format!(", and {why}")).unwrap_or_default();
-        Some(format!("after {} without progress, {ready}{detail}", text::duration(self.timeout)))
+        Some(format!(
+            "after {} without progress, it has {ready} of {wanted} ready{detail}",
+            text::duration(self.timeout)
+        ))
     }
 
     /// Whether its own probes allow it more time, or it has not been restarted since the change.

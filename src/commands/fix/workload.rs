@@ -128,8 +128,12 @@ impl State {
     }
 
     pub fn working_pods(&self) -> impl Iterator<Item = &Pod> {
-        // Without a readiness probe, a pod in a crash loop is ready whenever it runs.
-        self.pods().filter(|pod| pod.ready && (failures(pod) == 0 || self.ready_for(pod) >= STEADY))
+        self.pods().filter(|pod| self.is_working(pod))
+    }
+
+    /// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
+    pub fn is_working(&self, pod: &Pod) -> bool {
+        pod.ready && (failures(pod) == 0 || self.ready_for(pod) >= STEADY)
     }
 
     pub fn ready_for(&self, pod: &Pod) -> Seconds {

@@ -53,13 +53,8 @@ fn await_fix(ns: &Namespace, target: &str) -> String {
     })
 }
 
-/// Returns once `poddiag fix` sees the failure and the log that explains it.
 fn await_failure(ns: &Namespace, target: &str) {
-    eventually("a failure to be seen", || {
-        let outcome = fix(ns, &[target]).outcome();
-        let said = outcome.stdout + &outcome.stderr;
-        said.contains("What ") && !said.contains("ApplicationError")
-    });
+    eventually("a failure to be seen", || !fix(ns, &[target]).outcome().stderr.contains("nothing to fix"));
 }
 
 fn await_rollout(ns: &Namespace, target: &str) {

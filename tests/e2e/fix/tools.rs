@@ -36,10 +36,12 @@ fn from_a_field() -> Value {
 #[test]
 fn helm_upgrades_and_rolls_back_after_a_fix_that_healed() {
     let ns = Cluster::shared().namespace("fix-helm");
-    let with_image = |image: &str| Workload::deployment("api", SERVE).container("image", json!(image));
+    let with_image = |image: &str| {
+        Workload::deployment("api", SERVE).container("image", json!(image)).container("imagePullPolicy", json!("Never"))
+    };
     upgrade(&ns, &with_image("lab/busybox:1"));
     super::await_rollout(&ns, "deployment/api");
-    upgrade(&ns, &with_image("lab/busybox:11").container("imagePullPolicy", json!("IfNotPresent")));
+    upgrade(&ns, &with_image("lab/busybox:11"));
     assert!(await_fix(&ns, "deployment/api").contains("Helm release shop"));
     fix(&ns, &["deployment/api", "--apply"]).run();
 
