@@ -80,7 +80,7 @@ impl Gate {
         Self { wanted, hooks, controllers, strictness, began, judges, members, pod_prefixes, pod_makers, hook_last_ran }
     }
 
-    /// Works out what belongs to the wanted now, and says whether there is a new workload among it.
+    /// Works out what belongs to the wanted now, and says whether more pods may belong to it than before.
     pub fn find_members(&mut self, cluster: &Cluster) -> Result<bool, Error> {
         self.hooks.iter_mut().for_each(|hooks| hooks.observe(cluster));
         self.controllers.observe(cluster);

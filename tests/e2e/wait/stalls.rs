@@ -25,6 +25,7 @@ fn a_daemon_set_that_was_rolled_back_is_judged_by_the_pod_that_it_kept() {
     let mut manifest =
         as_kind("DaemonSet", "agent", &format!("[ -e /state/ran ] && exit 78; touch /state/ran; {CRASH_ON_DEMAND}"));
     manifest["spec"]["updateStrategy"] = json!({"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}});
+    manifest["spec"]["template"]["spec"]["containers"][0]["imagePullPolicy"] = "Never".into();
     ns.apply(&manifest);
     assert_ends(&wait(&ns, &["daemonset/agent"]), 0, &[]);
     ns.kubectl(&["set", "image", "daemonset/agent", "app=lab/absent:1"]).run();

@@ -153,6 +153,17 @@ mod tests {
     }
 
     #[test]
+    fn a_refusal_counts_unless_a_pod_was_made_after_all() {
+        let subject = |told: &[Told]| {
+            let events: Vec<_> = told.iter().map(|told| event("StatefulSet", "db", *told)).collect();
+            Trouble::of(&[Reference::new("apps/v1", "StatefulSet", "db")], 100, &events).map(|it| it.subject)
+        };
+        let refusal = ("FailedCreate", 105, 200, 8);
+        assert_eq!(subject(&[("SuccessfulDelete", 100, 100, 1), refusal]).unwrap(), "StatefulSet/db");
+        assert_eq!(subject(&[refusal, ("SuccessfulDelete", 700, 700, 1)]), None);
+    }
+
+    #[test]
     fn trouble_that_passed_or_is_an_older_pods_does_not() {
         for told in [
             &[("FailedScheduling", 101, 105, 2), STARTED, STOPPED][..],
