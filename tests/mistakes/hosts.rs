@@ -147,6 +147,8 @@ fn a_near_service_that_may_be_another_stages_or_releases_is_only_named() {
         asking("db-prod", beside("db-nprod")).says("db-nprod only if"),
         asking("db-prdo", beside("db-prod")).says("db-prod only if"),
         asking("tenanta", beside("tenantb")).says("tenantb only if"),
+        asking("db-marin", beside("db-martin")).says("db-martin only if"),
+        asking("db-william", beside("db-williams").labelled(json!({"shop": "william"}))).says("db-williams only if"),
         asking("postgress", of_stage("live")).says("postgres only if"),
         asking("postgress", of_stage("test")).fixed_by(&["+   postgres"]),
         asking("redis", of_release("shop-eu-redis")).never_says("shop-eu"),

@@ -36,6 +36,7 @@ fn a_port_is_followed_from_the_client_to_the_pods() {
             .logs(REFUSED)
             .says("no port 5432")
             .fixed_by(&["  in DB_PORT:", "+   80"]),
+        client_of(json!({"ports": {"port": 389, "targetPort": 389}})).logs(REFUSED).says("the same protocol and TLS"),
         client_of(json!({"clusterIP": "None", "ports": {"port": 80}})).logs(REFUSED).never_says("no port"),
     ]);
 }

@@ -226,7 +226,8 @@ impl Apply {
                 ));
             }
             Ending::Replaced => say(&format!(
-                "the fix is no longer in {}: {}. If that was a controller, make the change in its source.",
+                "stopped following the fix to {}: {}. Look whether the fix is still in it. If a controller took it \
+                 out, make the change in that one's source.",
                 change.name(),
                 Refusal::EditedMeanwhile
             )),

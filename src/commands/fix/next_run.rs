@@ -52,7 +52,7 @@ fn next_run(state: &State, after: Time) -> Option<Time> {
 fn no_run_yet(state: &State, next: Option<Time>) -> String {
     let Owner { this, namespace, suspended, .. } = &state.owner;
     let when = match next.filter(|next| *next > state.now) {
-        _ if *suspended => "it is suspended".into(),
+        _ if *suspended => return "it is suspended".into(),
         Some(next) => format!("its next run is in {}", text::duration(next - state.now)),
         None => "it has not run since".into(),
     };

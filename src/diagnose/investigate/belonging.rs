@@ -36,7 +36,16 @@ impl<'a> Scene<'a> {
     /// Whether `near` can only have been meant for `wanted`, going by its name and the labels of its object.
     pub(super) fn is_surely_meant(&self, wanted: &str, near: &str, object: Option<&Value>) -> bool {
         let lacks_its_prefix = self.prefixes().iter().any(|prefix| near == format!("{prefix}-{wanted}"));
-        (lacks_its_prefix || names::is_surely_a_slip(wanted, near)) && object.is_none_or(|it| self.may_be_its_own(it))
+        let is_a_slip = names::is_surely_a_slip(wanted, near) && !self.spells_it_the_same(wanted, near);
+        (lacks_its_prefix || is_a_slip) && object.is_none_or(|it| self.may_be_its_own(it))
+    }
+
+    /// Whether the word that `near` lacks is in the workload's own name or labels too, and so is no slip.
+    fn spells_it_the_same(&self, wanted: &str, near: &str) -> bool {
+        let values = self.labels().into_iter().flat_map(Labels::iter).map(|(_, value)| value);
+        let own: Vec<_> = values.chain([&*self.failed.workload.name.name]).flat_map(names::words).collect();
+        let (wanted, near) = (names::words(wanted), names::words(near));
+        wanted.concat() != near.concat() && wanted.iter().any(|word| !near.contains(word) && own.contains(word))
     }
 
     /// Whether this is the workload's one ConfigMap, as api-config is and api-staging or api-7h2k9 need not be.

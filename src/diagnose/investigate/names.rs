@@ -30,6 +30,14 @@ const STAGES: [&str; 26] = [
     "new",
 ];
 
+const LONG_WORD: usize = 7;
+/// Shorter words that every cluster has.
+const COMMON_WORDS: [&str; 30] = [
+    "admin", "cache", "client", "config", "data", "host", "http", "kafka", "level", "linux", "login", "mongo", "mysql",
+    "name", "path", "port", "proxy", "queue", "redis", "runner", "script", "search", "secret", "server", "start",
+    "token", "url", "user", "worker", "yaml",
+];
+
 /// What a wanted name comes close to, among those that exist.
 pub enum Closest<'a> {
     None,
@@ -116,10 +124,10 @@ fn is_no_other_word(a: &str, b: &str) -> bool {
     let is_doubled = a.len() != b.len() && without_repeats(a) == without_repeats(b);
     let is_a_plural = long.strip_suffix('s') == Some(short);
     let lacks_an_inner_letter = a.len() != b.len() && !long.starts_with(short) && !long.ends_with(short);
-    let is_long_enough = long.len() >= 5 || long == "yaml";
-    !is_a_stage(a)
-        && !is_a_stage(b)
-        && (is_swapped || is_doubled || is_a_plural || lacks_an_inner_letter && is_long_enough)
+    // Short names of people and places are often one letter apart, as Marin and Martin or Ana and Anna are.
+    let is_no_name = long.len() >= LONG_WORD || [a, b].iter().any(|word| COMMON_WORDS.contains(word));
+    let is_a_slip = is_swapped || is_a_plural || (is_doubled || lacks_an_inner_letter) && is_no_name;
+    is_a_slip && !is_a_stage(a) && !is_a_stage(b)
 }
 
 fn sorted_letters(word: &str) -> Vec<char> {
@@ -214,8 +222,14 @@ mod tests {
     #[test]
     fn a_slip_is_sure_only_if_it_makes_no_other_name() {
         let sure = ["URL ULR", "log-level log_level", "postgres postgress", "linux linx", "a.yaml a.yml", "flag flags"];
-        let unsure =
-            ["db-prod db-nprod", "db-prod db-prdo", "tenanta tenantb", "orders ordersb", "euwest weuwest", "cart cat"];
+        let unsure = [
+            "db-prod db-nprod",
+            "db-prod db-prdo",
+            "tenanta tenantb",
+            "orders ordersb",
+            "euwest weuwest",
+            "marin martin",
+        ];
         for (pairs, is_sure) in [(sure, true), (unsure, false)] {
             for (a, b) in pairs.map(|pair| pair.split_once(' ').unwrap()) {
                 assert!(is_a_slip(a, b), "{a} {b}");

@@ -10,7 +10,7 @@ use super::{
     sharing,
 };
 use crate::{
-    diagnose::{gather, logs},
+    diagnose::gather,
     model::{Pod, Seconds, Service},
 };
 
@@ -78,10 +78,13 @@ fn no_such_port(scene: &Scene, service: &Service, ports: &[Value], port: u16, se
     let name = &service.name;
     let finding =
         format!("Service {name} has no port {port}, only {}.", names::list(ports.iter().map(|it| &it["port"])));
-    // A client often takes the pod's port for the Service's.
-    let only = ports.first().filter(|only| ports.len() == 1 && !logs::is_of_a_side_server(only.name()));
-    let Some(right) = ports.iter().find(|it| it["targetPort"] == port).or(only).map(|it| &it["port"]) else {
-        return Some(Mistake::new(finding, format!("Point {} at the port that is meant.", scene.name())));
+    // A client often takes the pod's port for the Service's. Any other port may speak another protocol, or lack TLS.
+    let Some(right) = ports.iter().find(|it| it["targetPort"] == port).map(|it| &it["port"]) else {
+        let remedy = format!(
+            "Add port {port} to Service {name}, or point {} at one that it has, if that serves the same protocol and TLS.",
+            scene.name()
+        );
+        return Some(Mistake::new(finding, remedy));
     };
     let place = settings.iter().find_map(|setting| {
         let (host, own) = setting.server().filter(|(host, _)| host.split('.').next() == Some(name))?;

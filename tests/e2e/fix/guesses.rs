@@ -69,7 +69,7 @@ fn what_a_working_workload_also_uses_is_not_edited() {
     ns.kubectl(&["create", "configmap", "common", "--from-literal=DB_PORT=5432"]).run();
     let common = || json!([{"configMapRef": {"name": "common"}}]);
     ns.apply(&Workload::deployment("healthy", SERVE).container("envFrom", common()));
-    ns.apply(&service("bouncer", json!({"app": "healthy"}), 6432, 6432));
+    ns.apply(&service("bouncer", json!({"app": "healthy"}), 6432, 5432));
     ns.apply(&client("api", "bouncer", REFUSED).container("envFrom", common()));
     ns.apply(&Workload::deployment("sync", &format!("echo '{}'; exit 1", super::may_not_list(&ns))));
     await_rollout(&ns, "deployment/healthy");

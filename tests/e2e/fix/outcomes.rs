@@ -113,7 +113,7 @@ fn a_fix_that_something_reverts_has_not_healed() {
     eventually("the command to end", || applying.try_wait().unwrap());
     let output = applying.wait_with_output().unwrap();
     assert!(
-        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("no longer in"),
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("stopped following"),
         "{output:?}"
     );
 }
