@@ -90,6 +90,7 @@ fn an_idle_operator_writes_nothing_but_the_lease() {
     resolved.await_counted();
     recovering.await_announced_once();
     down.await_announced_once();
+    ns.await_diagnosis_where("recovering", "OOMKilled", "to say so", |it| it["status"]["recoveringSince"].is_string());
 
     let renewals =
         || proxy.requests().iter().filter(|line| line.starts_with("PUT") && line.contains("/leases/")).count();
