@@ -9,7 +9,7 @@ mod services;
 mod source;
 
 pub use cache::{Changed, Cluster, DEFAULT_TEAM_LABEL};
-pub use decode::{custom, decode, units};
+pub use decode::{custom, decode, template, units};
 pub use kind::Kind;
 pub use newest::NewestRevision;
 pub use source::{Source, Update};

@@ -56,6 +56,8 @@ pub struct Owner {
     pub pod_labels: Labels,
     /// By container, as its template writes them.
     pub memory_limits: Labels,
+    /// The ConfigMaps, claims and account of its template, each as a key `Kind/name`.
+    pub references: Labels,
     /// The `matchLabels` of its selector.
     pub selector: Labels,
     pub created: Time,

@@ -419,6 +419,14 @@ impl Pod {
         self.ready && self.deletion().is_none()
     }
 
+    /// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
+    pub fn is_between_crashes(&self) -> bool {
+        const SHORT_RUN: Seconds = 60;
+        let is_probed = self.template.containers.iter().any(|container| container.readiness.is_some());
+        let is_short = |run: &Run| run.lived().is_some_and(|lived| lived < SHORT_RUN);
+        !is_probed && self.runs().any(|run| run.number > 0 && run.exit_code != 0 && is_short(run))
+    }
+
     /// Whether the container is meant to run until it is stopped.
     pub fn runs_forever(&self, container: &Container) -> bool {
         container.role != Role::Init && self.restart_policy(container) == RestartPolicy::Always

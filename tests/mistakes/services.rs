@@ -65,11 +65,12 @@ fn a_target_port_is_moved_only_if_it_is_known_to_be_closed() {
     };
     let for_metrics = |pod| container(pod, json!({"ports": {"name": "metrics"}}));
     let ready_since_then = |pod| pod_status(pod, json!({"conditions": {"lastTransitionTime": at(150)}}));
-    let client = deployment("cart", &json!({"containers": [{"name": "app", "env": env(&[("DB", "db:5432")])}]}));
+    let client = container(pod("cart", "x"), json!({"env": env(&[("DB", "db:5432")])}));
     check([
         astray(&|pod| pod).logs(REFUSED).has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),
         astray(&for_metrics).logs(REFUSED).never_says("9090"),
         astray(&ready_since_then).logs(REFUSED).says("They are ready now").never_says("9090"),
+        astray(&|pod| pod).beside([unready(client.clone())]).logs(REFUSED).has_fix("Exact", "Service/db", &[]),
         astray(&|pod| pod).beside([client]).logs(REFUSED).says("also used by Deployment/cart"),
     ]);
 }

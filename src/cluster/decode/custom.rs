@@ -28,6 +28,7 @@ pub fn owner(object: &Value) -> Owner {
         labels: Labels::new(metadata.labels.clone().unwrap_or_default()),
         pod_labels: Labels::new(template.labels.unwrap_or_default()),
         memory_limits: Labels::default(),
+        references: Labels::default(),
         selector: Labels::default(),
         created,
         deleting: metadata.deletion_timestamp.is_some(),

@@ -9,6 +9,7 @@ mod node;
 mod owner;
 mod pod;
 mod service;
+pub mod template;
 pub mod units;
 
 use std::collections::BTreeMap;

@@ -4,7 +4,7 @@ use internment::ArcIntern;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Kind, Meta, WireCondition, notes, time};
+use super::{Kind, Meta, WireCondition, notes, template::PodSpec, time};
 use crate::{
     api::COPIED_LABELS,
     model::{Labels, Name, Owner, Reference, Rollout},
@@ -83,26 +83,9 @@ struct JobTemplate {
     spec: Option<Box<Spec>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct PodSpec {
-    containers: Option<Vec<Container>>,
-    init_containers: Option<Vec<Container>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Container {
-    name: String,
-    resources: serde_json::Value,
-}
-
 impl Spec {
-    fn memory_limits(&self) -> Labels {
-        let pod = &self.job_template.spec.as_deref().unwrap_or(self).template.spec;
-        let containers = pod.containers.iter().chain(&pod.init_containers).flatten();
-        let limit = |it: &Container| Some((it.name.clone(), it.resources["limits"]["memory"].as_str()?.to_owned()));
-        Labels::new(containers.filter_map(limit).collect())
+    fn pod_spec(&self) -> &PodSpec {
+        &self.job_template.spec.as_deref().unwrap_or(self).template.spec
     }
 }
 
@@ -176,7 +159,8 @@ impl Wire {
                 |key| NOTES.contains(&key) || COPIED_LABELS.contains(&key),
             ),
             labels: Labels::new(metadata.labels.clone().filter(|_| !is_a_part).unwrap_or_default()),
-            memory_limits: spec.memory_limits(),
+            memory_limits: spec.pod_spec().memory_limits(),
+            references: spec.pod_spec().references(),
             pod_labels: Labels::new(spec.template.metadata.labels.unwrap_or_default()),
             selector: Labels::new(spec.selector.match_labels),
             created: time(metadata.creation_timestamp).unwrap_or_default(),

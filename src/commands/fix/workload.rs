@@ -12,7 +12,7 @@ use crate::{
     cluster::{self, Cluster, Kind, NewestRevision, Object, Source},
     error::ApiError,
     k8s::{self, TIMEOUT, within},
-    model::{Container, ContainerStatus, Name, Owner, Pod, Seconds, Time, Uid},
+    model::{self, Container, ContainerStatus, Name, Owner, Pod, Seconds, Time, Uid},
 };
 
 /// A pod that has failed before works again once it has been ready for this long.
@@ -40,7 +40,7 @@ pub struct State {
 impl Workload {
     /// `None` if it has been deleted.
     pub async fn read(&self) -> Result<Option<State>, ApiError> {
-        let (mut cluster, now) = (Cluster::default(), jiff::Timestamp::now().as_second());
+        let (mut cluster, now) = (Cluster::default(), model::now());
         let named = ListParams::default().fields(&format!("metadata.name={}", self.name));
         let Some((Object::Owner(owner), object)) = self.list(self.kind, named).await?.pop() else { return Ok(None) };
         let selector: Vec<_> = owner.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();

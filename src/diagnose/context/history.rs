@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::revision_of;
 use crate::{
     cluster::Cluster,
-    model::{Event, ObjectKey, Owner, Pod, Run, Seconds, Time},
+    model::{Event, ObjectKey, Owner, Seconds, Time},
     text,
 };
 
@@ -29,7 +29,7 @@ impl History {
         let staying = cluster.pods_of(workload.key()).filter(|pod| pod.deletion().is_none());
         let (mut serving, mut failed) = (BTreeSet::new(), BTreeSet::new());
         for pod in staying {
-            let revisions = if pod.ready && !is_in_a_crash_loop(pod) { &mut serving } else { &mut failed };
+            let revisions = if pod.ready && !pod.is_between_crashes() { &mut serving } else { &mut failed };
             revisions.extend(revision_of(pod));
         }
         Self { serving, failed, failures: failures(workload, cluster) }
@@ -62,14 +62,6 @@ impl History {
         }
         None
     }
-}
-
-/// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
-fn is_in_a_crash_loop(pod: &Pod) -> bool {
-    const SHORT_RUN: Seconds = 60;
-    let is_probed = pod.template.containers.iter().any(|container| container.readiness.is_some());
-    let failed_again = |run: &Run| run.number > 0 && run.exit_code != 0 && run.lived().is_some_and(|it| it < SHORT_RUN);
-    !is_probed && pod.runs().any(|run| failed_again(run))
 }
 
 /// A pod that is gone is known only from its controller's Event of creating it.

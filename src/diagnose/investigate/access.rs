@@ -33,10 +33,10 @@ pub(super) fn refused_right(scene: &Scene, user: &str, right: &Right) -> Option<
     if let Some(mistake) = bound_to_another(scene, account, right, group) {
         return Some(mistake);
     }
-    if let Some(shared) = sharing::of_account(scene, account) {
+    if let Some(shared) = sharing::of_object(scene, Resource::ServiceAccount, account) {
         return Some(Mistake::new(
             format!("That is the pod's own account. It {shared}, which would get the right too."),
-            format!("Give the pod a ServiceAccount of its own, and bind a Role to it that lets it {verb} {resource}."),
+            format!("Bind a Role that lets it {verb} {resource} to a ServiceAccount of its own, which no other uses."),
         ));
     }
     let remedy = format!("Bind a Role to ServiceAccount {account} that lets it {verb} {resource}.");

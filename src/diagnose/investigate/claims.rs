@@ -13,7 +13,7 @@ pub(super) fn missing_claim(scene: &Scene, name: &str) -> Option<Mistake> {
     let all = scene.objects.names(Resource::PersistentVolumeClaim)?;
     let closest = names::misspellings(name, all.clone());
     let Closest::One(near) = closest else { return one_of("claim", name, closest, all) };
-    Some(match sharing::of_claim(scene, near) {
+    Some(match sharing::of_object(scene, Resource::PersistentVolumeClaim, near) {
         Some(shared) => Mistake::new(
             format!("There is a claim {near}, but it {shared}."),
             format!("Create claim {name}. Two workloads that write to one claim can destroy its data."),

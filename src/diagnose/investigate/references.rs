@@ -132,7 +132,7 @@ pub(super) fn missing_account(scene: &Scene, name: &str) -> Option<Mistake> {
     let closest = names::misspellings(name, all.clone()).or_else(|| names::prefixed(name, own));
     let Closest::One(near) = closest else { return one_of("ServiceAccount", name, closest, all) };
     let is_sure = scene.is_surely_meant(name, near, scene.objects.get(Resource::ServiceAccount, near));
-    if !is_sure || sharing::of_account(scene, near).is_some() {
+    if !is_sure || sharing::of_object(scene, Resource::ServiceAccount, near).is_some() {
         return Some(create_or_refer("ServiceAccount", name, near));
     }
     let remedy = format!("Set serviceAccountName to {near}.");
@@ -212,8 +212,4 @@ pub(super) fn config_maps_of<'a>(pod_spec: &'a Value, container: &'a Value) -> V
     names.sort_unstable();
     names.dedup();
     names
-}
-
-pub(super) fn refers_to_config_map(pod_spec: &Value, name: &str) -> bool {
-    references(pod_spec, CONFIG_MAPS).iter().any(|(named, _)| *named == name)
 }

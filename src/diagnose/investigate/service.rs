@@ -2,13 +2,7 @@
 
 use serde_json::Value;
 
-use super::{
-    Mistake, Resource, Scene, ServiceCheck,
-    json::{self, Json},
-    names,
-    settings::Setting,
-    sharing,
-};
+use super::{Mistake, Resource, Scene, ServiceCheck, json::Json, names, settings::Setting, sharing};
 use crate::{
     diagnose::gather,
     model::{Pod, Seconds, Service},
@@ -118,21 +112,9 @@ fn wrong_target_port(scene: &Scene, check: &ServiceCheck, entry: &Value) -> Opti
         let finding = format!("The pods of Service {name} had not been up for long, if at all, when this happened.");
         return Some(Mistake::new(finding, "They are ready now, so see whether its next try succeeds."));
     }
-    let shared = sharing::with_others(scene, |pod_spec| calls(pod_spec, name));
+    let shared = sharing::of_service(scene, name);
     match shared.or_else(|| sharing::with_its_own_pods(scene)) {
         Some(shared) => Some(mistake.only_if(&format!("no client gets through: the Service {shared}"))),
         None => Some(mistake),
     }
-}
-
-/// Whether a variable or argument of the pod names this Service as a host.
-fn calls(pod_spec: &Value, service: &str) -> bool {
-    let names_it = |text: &str| {
-        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c));
-        words.any(|word| word.split('.').next() == Some(service))
-    };
-    json::containers(pod_spec).any(|container| {
-        let values = container["env"].items().iter().map(|entry| &entry["value"]);
-        values.chain(container["command"].items()).chain(container["args"].items()).map(Json::text).any(names_it)
-    })
 }

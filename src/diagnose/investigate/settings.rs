@@ -167,7 +167,7 @@ impl<'a> Setting<'a> {
     pub fn change(&self, scene: &Scene, mistake: Mistake, from: &str, to: &str) -> Mistake {
         if let Place::Key { config_map, key, is_a_variable } = self.place {
             let name = config_map.name();
-            let shared = sharing::with_others(scene, |pod_spec| references::refers_to_config_map(pod_spec, name));
+            let shared = sharing::of_object(scene, Resource::ConfigMap, name);
             if let Some(shared) = shared.or_else(|| sharing::with_its_own_pods(scene)) {
                 let own = scene.name();
                 let alone = if is_a_variable {

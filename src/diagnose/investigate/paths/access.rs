@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::missing::misspelt_mount;
 use crate::diagnose::investigate::{
-    Mistake, Scene,
+    Mistake, Resource, Scene,
     fix::Proposal,
     json::{self, Json},
     mounts::{self, Mount},
@@ -236,12 +236,15 @@ pub(super) fn denied(scene: &Scene, path: &Path, holder: Option<Mount>) -> Optio
     let volumes = scene.pod_spec()?["volumes"].items().iter();
     let mut claims = volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
     let mistake = Mistake::new(finding, remedy);
-    Some(match claims.find_map(|claim| Some((claim, sharing::of_claim(scene, claim)?))) {
-        Some((claim, shared)) => {
-            mistake.only_if(&format!("the files of claim {claim} may change their group: it {shared}"))
-        }
-        None => mistake.with_fix(fix),
-    })
+    Some(
+        match claims.find_map(|claim| Some((claim, sharing::of_object(scene, Resource::PersistentVolumeClaim, claim)?)))
+        {
+            Some((claim, shared)) => {
+                mistake.only_if(&format!("the files of claim {claim} may change their group: it {shared}"))
+            }
+            None => mistake.with_fix(fix),
+        },
+    )
 }
 
 pub(super) fn full(holder: Mount) -> Option<Mistake> {
