@@ -301,7 +301,7 @@ impl Cluster {
     }
 
     /// The keys of its ReplicaSets or Jobs.
-    pub fn controlled_by(&self, key: ObjectKey) -> impl Iterator<Item = ObjectKey> {
+    fn controlled_by(&self, key: ObjectKey) -> impl Iterator<Item = ObjectKey> {
         second_of_pairs(key, &self.controlled_owners)
     }
 

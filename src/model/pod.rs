@@ -7,6 +7,9 @@ use internment::ArcIntern;
 use super::{Condition, ContainerId, Labels, Name, ObjectKey, Reference, Seconds, Time, Uid};
 use crate::text::Expansions;
 
+/// A pod that has been ready for this long has got past its start.
+pub const STEADY: Seconds = 60;
+
 #[derive(Clone, Debug)]
 pub struct Pod {
     pub id: Uid,
@@ -419,12 +422,22 @@ impl Pod {
         self.ready && self.deletion().is_none()
     }
 
-    /// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
-    pub fn is_between_crashes(&self) -> bool {
-        const SHORT_RUN: Seconds = 60;
-        let is_probed = self.template.containers.iter().any(|container| container.readiness.is_some());
-        let is_short = |run: &Run| run.lived().is_some_and(|lived| lived < SHORT_RUN);
-        !is_probed && self.runs().any(|run| run.number > 0 && run.exit_code != 0 && is_short(run))
+    /// A pod in a crash loop can be ready whenever it runs, so one that has failed must also have lasted since.
+    pub fn is_working(&self, now: Time) -> bool {
+        self.is_serving() && (self.failures() == 0 || self.ready_for(now) >= STEADY)
+    }
+
+    pub fn ready_for(&self, now: Time) -> Seconds {
+        self.ready_changed.filter(|_| self.ready).map_or(0, |since| now - since)
+    }
+
+    /// How many runs of its containers have ended that should not have.
+    pub fn failures(&self) -> u32 {
+        let of_container = |(container, status): (&Container, &ContainerStatus)| {
+            let Some(last) = status.runs().next_back() else { return status.restarts };
+            last.number + u32::from(last.exit_code != 0 || self.runs_forever(container))
+        };
+        self.containers().map(of_container).sum()
     }
 
     /// Whether the container is meant to run until it is stopped.

@@ -172,7 +172,7 @@ impl Pipeline {
 
         let failing_since = self.recorder.failing_since(key).unwrap_or_else(|| finding.failing_since());
         let open = Open { finding: finding.clone(), later: None, failing_since, answers: Answers::new(), step };
-        let state = match self.try_to_conclude(&topic.question, &open) {
+        let state = match self.try_to_conclude(&topic.question, &open, now) {
             Ok(mistake) if step == Step::Queued => State::Done { mistake, made_requests: false },
             _ if is_watching && !self.investigations.queued.has_room(namespace, QUEUED) => return,
             _ => State::Open(open.into()),
@@ -194,13 +194,14 @@ impl Pipeline {
     }
 
     /// The mistake, or else what must be fetched first.
-    fn try_to_conclude(&self, question: &Question, open: &Open) -> Result<Option<Box<Mistake>>, Vec<Query>> {
+    fn try_to_conclude(&self, question: &Question, open: &Open, now: Time) -> Result<Option<Box<Mistake>>, Vec<Query>> {
         let finding = &open.finding;
         let scene = Scene {
             cause: &finding.verdict.cause,
             failed: finding.failed(),
             log: &finding.log_tail,
             failing_since: open.failing_since,
+            now,
             cluster: &self.cluster,
             objects: Objects::new(&finding.workload.namespace, &open.answers),
         };
@@ -247,7 +248,7 @@ impl Pipeline {
         else {
             unreachable!("only an open investigation is queued or under way");
         };
-        let state = match self.try_to_conclude(&topic.question, &open) {
+        let state = match self.try_to_conclude(&topic.question, &open, now) {
             Err(queries) => {
                 open.step = Step::Asking(queries.len());
                 // Victims come in storms, and must not hold up a failure that has nothing to do with them.

@@ -86,6 +86,9 @@ fn a_config_maps_directory_is_compared_with_the_file() {
         mounting(json!({"mountPath": file, "subPath": "prod.yaml"}), &["dev.yaml"])
             .logs(&is_a_directory(file))
             .says("only if"),
+        mounting(json!({"mountPath": file, "subPath": "app.yaml"}), &["shop.yaml"])
+            .logs(&is_a_directory(file))
+            .fixed_by(&[]),
         at_path("/etc/shop", &["db.yaml"]).logs(MISSING).says("has only db.yaml"),
         at_path(file, &["app.yaml"]).logs(&is_a_directory(file)).fixed_by(&["+   subPath: app.yaml"]),
         at_path("/etc/shop", &["app.yaml"]).logs(&is_a_directory("/etc/shop")).says("the path of a file in"),

@@ -10,14 +10,14 @@ use super::{
     progress::{Outcome, Progress},
     safeguards, say,
     way_back::{WayBack, patiently},
-    workload::{STEADY, State, Workload},
+    workload::{State, Workload},
 };
 use crate::{
     api::PodFailureDiagnosis,
     cluster::Kind,
     commands::{print, shell_word, signals::StopSignals},
     error::{ApiError, Error},
-    model::{Pod, Seconds, Time, Uid},
+    model::{Pod, STEADY, Seconds, Time, Uid},
     text,
 };
 
@@ -68,7 +68,7 @@ impl Apply {
         let steady_for = (lived + 10).clamp(STEADY, STEADY_AT_MOST);
 
         let failing: Vec<_> =
-            state.pods().filter(|pod| diagnosed.contains(&pod.id) && !state.is_working(pod)).collect();
+            state.pods().filter(|pod| diagnosed.contains(&pod.id) && !pod.is_working(state.now)).collect();
         let is_to_the_template = change.is_to_a_template();
         if is_to_the_template {
             let by_hand = |why| refuse(format!("{why}. To make the change yourself, -o patch prints it"));

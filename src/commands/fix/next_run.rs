@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::{
     change::at,
     progress::{Outcome, obstacle, too_many},
-    workload::{State, failures},
+    workload::State,
 };
 use crate::{
     api,
@@ -31,7 +31,7 @@ pub fn judge(state: &State, earlier: &HashMap<String, u32>, began: Time, deadlin
         return Some(Outcome::Failed(format!("{} has failed too", job.this)));
     }
     let pods: Vec<_> = state.cluster.pods_of(job.key()).collect();
-    let failed = pods.iter().map(|pod| failures(pod)).sum();
+    let failed = pods.iter().map(|pod| pod.failures()).sum();
     if let Some(why) = pods.first().and_then(|pod| too_many(pod, failed)) {
         return Some(Outcome::Failed(why));
     }

@@ -2,10 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    safeguards::min_ready_seconds,
-    workload::{State, failures},
-};
+use super::{safeguards::min_ready_seconds, workload::State};
 use crate::{
     model::{Pod, Seconds, Time, Uid},
     text,
@@ -55,7 +52,7 @@ struct Seen {
 impl Progress {
     /// Takes the workload as it is before the change.
     pub fn new(state: &State, is_to_the_template: bool, steady_for: Seconds, timeout: Seconds) -> Self {
-        let seen = |pod: &Pod| (pod.id, Seen { earlier_failures: failures(pod), ..Seen::default() });
+        let seen = |pod: &Pod| (pod.id, Seen { earlier_failures: pod.failures(), ..Seen::default() });
         Self {
             is_to_the_template,
             steady_for,
@@ -155,7 +152,7 @@ impl Progress {
 
 impl Seen {
     fn update(&mut self, pod: &Pod, now: Time) {
-        let failures = failures(pod).saturating_sub(self.earlier_failures);
+        let failures = pod.failures().saturating_sub(self.earlier_failures);
         let ready_since = self.ready_since.filter(|_| failures == self.failures).unwrap_or(now);
         self.failures = failures;
         self.ready_since = pod.ready.then_some(ready_since);

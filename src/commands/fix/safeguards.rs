@@ -67,7 +67,7 @@ fn time_to_prove_itself(state: &State, working: &[&Pod], wanted: Seconds) -> Opt
     let longest = match &*state.owner.this.kind {
         "Deployment" => at(&state.object, "/spec/progressDeadlineSeconds").as_i64().map(|deadline| deadline - 1),
         // A DaemonSet replaces at once any old pod that has not been ready for this long.
-        "DaemonSet" => working.iter().map(|pod| state.ready_for(pod) - MARGIN).min(),
+        "DaemonSet" => working.iter().map(|pod| pod.ready_for(state.now) - MARGIN).min(),
         _ => None,
     };
     let seconds = wanted.min(longest.unwrap_or(wanted));

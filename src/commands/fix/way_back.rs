@@ -90,7 +90,7 @@ impl WayBack {
         };
         let changed: Vec<_> =
             state.pods().filter(|pod| !self.pods.contains(&*pod.uid) && has_the_change(pod)).collect();
-        if let Some(pod) = changed.iter().find(|pod| state.ready_for(pod) >= self.steady_for) {
+        if let Some(pod) = changed.iter().find(|pod| pod.ready_for(state.now) >= self.steady_for) {
             say(&format!("pod {} works, so it keeps the change until it is replaced.", pod.name));
             return Ok(());
         }

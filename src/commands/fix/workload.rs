@@ -12,11 +12,8 @@ use crate::{
     cluster::{self, Cluster, Kind, NewestRevision, Object, Source},
     error::ApiError,
     k8s::{self, TIMEOUT, within},
-    model::{self, Container, ContainerStatus, Name, Owner, Pod, Seconds, Time, Uid},
+    model::{self, Name, Owner, Pod, Time, Uid},
 };
-
-/// A pod that has failed before works again once it has been ready for this long.
-pub const STEADY: Seconds = 60;
 
 pub struct Workload {
     pub client: Client,
@@ -120,7 +117,7 @@ impl State {
 
     /// Its ReplicaSets or Jobs.
     pub fn controllers(&self) -> impl Iterator<Item = &Owner> {
-        self.cluster.controlled_by(self.owner.key()).filter_map(|key| self.cluster.owner(key))
+        self.cluster.owners_controlled_by(self.owner.key())
     }
 
     pub fn newest(&self) -> NewestRevision<'_> {
@@ -128,25 +125,6 @@ impl State {
     }
 
     pub fn working_pods(&self) -> impl Iterator<Item = &Pod> {
-        self.pods().filter(|pod| self.is_working(pod))
+        self.pods().filter(|pod| pod.is_working(self.now))
     }
-
-    /// Without a readiness probe, a pod in a crash loop is ready whenever it runs.
-    pub fn is_working(&self, pod: &Pod) -> bool {
-        pod.ready && (failures(pod) == 0 || self.ready_for(pod) >= STEADY)
-    }
-
-    pub fn ready_for(&self, pod: &Pod) -> Seconds {
-        pod.ready_changed.filter(|_| pod.ready).map_or(0, |since| self.now - since)
-    }
-}
-
-/// How many runs of its containers have ended that should not have.
-pub fn failures(pod: &Pod) -> u32 {
-    let of_container = |(container, status): (&Container, &ContainerStatus)| {
-        let Some(last) = status.runs().next_back() else { return status.restarts };
-        let may_end = !pod.runs_forever(container);
-        last.number + u32::from(last.exit_code != 0 || !may_end)
-    };
-    pod.containers().map(of_container).sum()
 }

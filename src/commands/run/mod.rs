@@ -99,7 +99,8 @@ pub async fn run(mut config: kube::Config, options: Options, mut webhooks: Webho
 /// Two operators must not share one, or each would end the other's incidents. Only an election reserves a name.
 fn notices_config_map(client: Client, options: &Options) -> OwnConfigMap {
     let (namespace, lease) = &options.lease;
-    let watched: Vec<&str> = options.namespaces.iter().map(|name| &**name).collect();
+    let mut watched: Vec<&str> = options.namespaces.iter().map(|name| &**name).collect();
+    watched.sort_unstable();
     let name = if options.elects_a_leader || watched.is_empty() {
         format!("{lease}-notices")
     } else {

@@ -64,9 +64,9 @@ impl ChangeQuery {
         };
         let failures: Vec<_> =
             runs.iter().map(|run| (run.pod.clone(), pod_of(run, cluster).and_then(revision_of))).collect();
-        let mut history = History::of(workload, cluster);
+        let mut history = History::of(workload, cluster, api::unstamp(status.last_seen));
         failures.iter().filter_map(revision_that_failed).for_each(|revision| history.add_failed(revision.into()));
-        let owners = cluster.controlled_by(workload.key()).filter_map(|key| cluster.owner(key));
+        let owners = cluster.owners_controlled_by(workload.key());
         let refusal =
             pod.and_then(Pod::unscheduled).or(owners.chain([workload]).find_map(|it| it.replica_failure.as_deref()));
         Some(Self {

@@ -16,7 +16,7 @@ const REPEATED_WITHIN: Seconds = 600;
 
 /// What the workload's pods, and the Events of those that are gone, say of its revisions.
 pub struct History {
-    /// The revisions that have a ready pod.
+    /// The revisions that have a working pod.
     serving: BTreeSet<String>,
     /// Those that are known to have failed.
     failed: BTreeSet<String>,
@@ -25,11 +25,11 @@ pub struct History {
 }
 
 impl History {
-    pub fn of(workload: &Owner, cluster: &Cluster) -> Self {
+    pub fn of(workload: &Owner, cluster: &Cluster, now: Time) -> Self {
         let staying = cluster.pods_of(workload.key()).filter(|pod| pod.deletion().is_none());
         let (mut serving, mut failed) = (BTreeSet::new(), BTreeSet::new());
         for pod in staying {
-            let revisions = if pod.ready && !pod.is_between_crashes() { &mut serving } else { &mut failed };
+            let revisions = if pod.is_working(now) { &mut serving } else { &mut failed };
             revisions.extend(revision_of(pod));
         }
         Self { serving, failed, failures: failures(workload, cluster) }
@@ -66,7 +66,7 @@ impl History {
 
 /// A pod that is gone is known only from its controller's Event of creating it.
 fn failures(workload: &Owner, cluster: &Cluster) -> Vec<(Time, Time)> {
-    let controllers = cluster.controlled_by(workload.key()).chain([workload.key()]);
+    let controllers = cluster.owners_controlled_by(workload.key()).map(Owner::key).chain([workload.key()]);
     let creations = controllers.flat_map(|key| cluster.events(key)).filter(|event| event.reason == "SuccessfulCreate");
     let pods = creations.filter_map(created_pod).map(|name| ObjectKey::of(&workload.namespace, "Pod", name));
     let events = pods.flat_map(|key| cluster.events(key));

@@ -56,7 +56,7 @@ impl<'a> Scene<'a> {
     pub(super) fn since_it_ran_well(&self) -> Option<Rollout<'a>> {
         let revisions = self.revisions()?;
         let steps: Vec<_> = revisions.iter().map(|it| (it.name, it.created.unwrap_or_default())).collect();
-        let index = History::of(self.owner()?, self.cluster).last_that_ran_well(&steps)?;
+        let index = History::of(self.owner()?, self.cluster, self.now).last_that_ran_well(&steps)?;
         Some(Rollout { from: revisions[index], to: *revisions.last()?, is_one_step: index + 2 == revisions.len() })
     }
 

@@ -17,6 +17,7 @@ pub struct Scene<'a> {
     pub log: &'a str,
     /// When the first failure of this episode happened, as far as is known.
     pub failing_since: Time,
+    pub now: Time,
     pub cluster: &'a Cluster,
     pub objects: Objects<'a>,
 }

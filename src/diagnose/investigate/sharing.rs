@@ -51,17 +51,14 @@ pub(super) fn of_object(scene: &Scene, resource: Resource, name: &str) -> Option
 /// Only a client that works shows that the Service does.
 pub(super) fn of_service(scene: &Scene, name: &str) -> Option<String> {
     let service = scene.cluster.services.get(scene.failed.namespace(), name)?;
-    among_pods(scene, |pod| works(pod) && !service.selects(&pod.labels), |spec| calls(spec, name)).words()
+    among_pods(scene, |pod| pod.is_working(scene.now) && !service.selects(&pod.labels), |spec| calls(spec, name))
+        .words()
 }
 
 /// Whether replicas of the failing workload itself work with the object as it is.
 pub(super) fn with_its_own_pods(scene: &Scene) -> Option<String> {
     let mut pods = scene.cluster.pods_of(scene.failed.workload.key());
-    pods.find(|pod| works(pod)).map(|pod| format!("works as it is for pod {}", pod.name))
-}
-
-fn works(pod: &Pod) -> bool {
-    pod.is_serving() && !pod.is_between_crashes()
+    pods.find(|pod| pod.is_working(scene.now)).map(|pod| format!("works as it is for pod {}", pod.name))
 }
 
 #[derive(Default)]

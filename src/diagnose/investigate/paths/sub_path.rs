@@ -29,8 +29,10 @@ pub(super) fn wrong_sub_path(scene: &Scene, mount: Mount) -> Option<Mistake> {
         (Closest::One(near), _) | (Closest::None, &[near]) => near,
         _ => return Some(Mistake::new(finding, "Set subPath to the one that is meant.")),
     };
-    let is_sure =
-        names::is_surely_a_slip(sub_path, near) || mount.path().ends_with(near) && !names::has_a_stage(sub_path);
+    // One of the two names must be only that of the file in the container, or else they tell two settings apart.
+    let is_one_file = [sub_path, near].iter().any(|name| mount.path().ends_with(name));
+    let has_a_stage = names::has_a_stage(sub_path) || names::has_a_stage(near);
+    let is_sure = names::is_surely_a_slip(sub_path, near) || is_one_file && !has_a_stage;
     Some(set_sub_path(scene, mount, near, finding).unless_another(is_sure, near))
 }
 
