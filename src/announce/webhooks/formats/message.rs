@@ -174,3 +174,26 @@ fn fix(lead: &PodFailureDiagnosis) -> Vec<String> {
 fn the_rest(count: usize, shown: usize) -> Option<String> {
     (count > shown).then(|| format!("and {} more", count - shown))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn a_fix_that_would_be_reverted_points_to_its_source_and_has_no_command() {
+        let said = |managed_by: Value| {
+            let object = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "namespace": "shop"});
+            let fix = json!({"summary": "", "kind": "Exact", "object": object, "diff": "+ a", "managedBy": managed_by});
+            let mut lead = crate::api::PodFailureDiagnosis::default();
+            lead.status.fix = serde_json::from_value(fix).unwrap();
+            super::fix(&lead).join("\n")
+        };
+        let synced = said(json!({"name": "Argo CD Application shop", "reverts": true}));
+        assert!(
+            synced.contains("in the source of Argo CD Application shop") && !synced.contains("--apply"),
+            "{synced}"
+        );
+        let released = said(json!({"name": "Helm release shop", "reverts": false}));
+        assert!(released.contains("values of Helm release shop") && released.contains("--apply"), "{released}");
+    }
+}
