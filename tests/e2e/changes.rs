@@ -155,3 +155,22 @@ fn a_revision_whose_pods_failed_and_are_gone_is_not_gone_back_to() {
     });
     assert!(rollback.ends_with("--to-revision=1"), "{rollback}");
 }
+
+#[test]
+fn a_limit_that_a_resize_has_lowered_is_not_put_down_to_the_template() {
+    let ns = Cluster::shared().namespace("changes");
+    let script = "until [ -e /state/go ]; do sleep 1; done; exec dd if=/dev/zero of=/dev/null bs=48M count=1";
+    let resources = json!({"limits": {"memory": "512Mi"}, "requests": {"memory": "8Mi"}});
+    let restarts = json!([{"resourceName": "memory", "restartPolicy": "RestartContainer"}]);
+    let workload = Workload::deployment("web", &format!("trap 'touch /state/go; exit 0' TERM; {script}"));
+    ns.apply(&workload.container("resources", resources).container("resizePolicy", restarts));
+    let pod = ns.await_pod("web", "to be ready", |status| status["containerStatuses"][0]["ready"] == true);
+    let lowered = json!({"spec": {"containers": [{"name": "app", "resources": {"limits": {"memory": "16Mi"}}}]}});
+    ns.kubectl(&["patch", "pod", text(&pod, "/metadata/name"), "--subresource=resize", "-p", &lowered.to_string()])
+        .run();
+
+    let _operator = ns.operator(&[]);
+    let names_the_template = |d: &Diagnosis| text(d, "/status/summary").contains("template has a limit of 512Mi");
+    let diagnosis = ns.await_diagnosis_where("web", "OOMKilled", "to name the template", names_the_template);
+    assert!(!text(&diagnosis, "/status/remedy").contains("32Mi"), "{diagnosis:?}");
+}

@@ -142,6 +142,9 @@ fn a_near_service_that_may_be_another_stages_or_releases_is_only_named() {
     let beside = |name| app(json!({})).beside(server(name, 5432));
     let labelled = |labels: Value| server("postgres", 5432).map(|it| with(it, json!({"metadata": {"labels": labels}})));
     let of_stage = |stage| app(json!({})).labelled(json!({"env": "test"})).beside(labelled(json!({"env": stage})));
+    let [service, pod, workload] = server("postgres", 5432);
+    let with_staged_pods =
+        [service, pod, spec(workload, json!({"template": {"metadata": {"labels": {"env": "live"}}}}))];
     let of_release = |service| beside(service).labelled(json!({"app.kubernetes.io/instance": "shop-us"}));
     check_apart([
         asking("db-prod", beside("db-nprod")).says("db-nprod only if"),
@@ -150,6 +153,7 @@ fn a_near_service_that_may_be_another_stages_or_releases_is_only_named() {
         asking("db-marin", beside("db-martin")).says("db-martin only if"),
         asking("db-william", beside("db-williams").labelled(json!({"shop": "william"}))).says("db-williams only if"),
         asking("postgress", of_stage("live")).says("postgres only if"),
+        asking("postgress", app(json!({})).beside(with_staged_pods)).says("postgres only if"),
         asking("postgress", of_stage("test")).fixed_by(&["+   postgres"]),
         asking("redis", of_release("shop-eu-redis")).never_says("shop-eu"),
         asking("redis", of_release("shop-us-redis")).fixed_by(&["+   shop-us-redis"]),

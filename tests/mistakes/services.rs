@@ -49,7 +49,10 @@ fn a_selector_is_never_moved_to_another_stage_version_or_role() {
         let objects = [service, with(pod, labels.clone()), spec(workload, json!({"template": labels}))];
         setting(&[]).beside(objects).logs(REFUSED).says("but only if")
     };
+    let [service, pod, workload] = server_with("db", 5432, json!({"selector": {"app": "database"}}));
+    let staged = [service, pod, spec(workload, json!({"template": {"metadata": {"labels": {"env": "staging"}}}}))];
     check([
+        setting(&[]).beside(staged).logs(REFUSED).says("but only if"),
         selecting("env", "prod", "staging"),
         selecting("role", "primary", "replica"),
         selecting("version", "2.7.1", "2.8.0"),

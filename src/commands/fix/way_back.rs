@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     cluster::Kind,
+    commands::snapshot::read_text,
     error::{ApiError, Error},
     model::{Pod, Seconds},
     text,
@@ -60,8 +61,7 @@ impl WayBack {
     }
 
     pub fn load(path: &Path, workload: &Workload) -> Result<Self, Error> {
-        let bytes = fs::read(path).map_err(|error| Error::input(path, error.to_string()))?;
-        let saved: Self = serde_json::from_slice(&bytes)
+        let saved: Self = serde_json::from_str(&read_text(path)?)
             .map_err(|error| Error::input(path, format!("it is not a file that --apply saved: {error}")))?;
         let namespace = &saved.change.object.namespace;
         if saved.workload != workload.to_string() || workload.namespace != &**namespace {

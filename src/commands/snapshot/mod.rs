@@ -11,7 +11,7 @@ mod series;
 mod supplier;
 mod yaml;
 
-pub use files::read as read_files;
+pub use files::{read as read_files, read_text};
 pub use live::{Stored, read as read_cluster};
 pub use manifests::for_each_manifest;
 pub use supplier::Supplier;

@@ -8,9 +8,9 @@ use super::{Scene, json::Json, names};
 use crate::model::Labels;
 
 const RELEASE: &str = "app.kubernetes.io/instance";
-/// The last parts of the keys of labels that say which stage, region, release or tenant an object is of.
-const SETS_APART: [&str; 10] =
-    ["instance", "release", "env", "environment", "stage", "region", "zone", "tenant", "customer", "track"];
+/// The last parts of the keys of labels that say which release an object is of, and which stage, region or tenant.
+const OF_A_RELEASE: [&str; 2] = ["instance", "release"];
+const OF_A_STAGE: [&str; 8] = ["env", "environment", "stage", "region", "zone", "tenant", "customer", "track"];
 /// What follows a workload's name in that of its own ConfigMap.
 const OF_SETTINGS: [&str; 8] = ["config", "configmap", "conf", "cm", "env", "environment", "settings", "vars"];
 
@@ -66,13 +66,41 @@ impl<'a> Scene<'a> {
 
     /// False if a label of the object, or of the pods that it selects, puts it elsewhere than the workload.
     fn may_be_its_own(&self, object: &Value) -> bool {
-        let theirs = [&object["metadata"]["labels"], &object["spec"]["selector"]];
         let own = self.labels().into_iter().chain(self.owner().map(|owner| &owner.labels)).flat_map(Labels::iter);
-        own.filter(|(key, _)| sets_apart(key))
-            .all(|(key, value)| theirs.iter().all(|labels| labels[key].as_str().is_none_or(|other| other == value)))
+        let mut theirs = labels_of(object);
+        let services = &self.cluster.services;
+        if let Some(service) =
+            services.get(self.failed.namespace(), object.name()).filter(|_| object["spec"]["selector"].is_object())
+        {
+            let neighbours = self.cluster.owners().filter(|owner| owner.namespace == service.namespace);
+            let behind_it = neighbours.filter(|owner| owner.rollout.wanted > 0 && service.selects(&owner.pod_labels));
+            theirs.extend(behind_it.flat_map(|owner| owner.pod_labels.iter()));
+        }
+        belong_together(&own.collect::<Vec<_>>(), &theirs)
     }
 }
 
+/// An object's own labels, and those that it selects.
+pub(super) fn labels_of(object: &Value) -> Vec<(&str, &str)> {
+    let maps = [&object["metadata"]["labels"], &object["spec"]["selector"]].map(Value::as_object);
+    maps.into_iter().flatten().flatten().map(|(key, value)| (key.as_str(), value.text())).collect()
+}
+
+/// What is marked as one stage's or tenant's is not for a workload that says nothing of its own. A release is
+/// different: a plain manifest often uses a database that a chart has installed.
+pub(super) fn belong_together(own: &[(&str, &str)], theirs: &[(&str, &str)]) -> bool {
+    theirs.iter().filter(|(key, _)| sets_apart(key)).all(|(key, value)| {
+        match own.iter().find(|(own_key, _)| own_key == key) {
+            Some((_, own_value)) => own_value == value,
+            None => is_one_of(key, &OF_A_RELEASE) && !names::has_a_stage(value),
+        }
+    })
+}
+
 pub(super) fn sets_apart(label: &str) -> bool {
-    label.rsplit('/').next().is_some_and(|key| SETS_APART.contains(&key))
+    is_one_of(label, &OF_A_RELEASE) || is_one_of(label, &OF_A_STAGE)
+}
+
+fn is_one_of(label: &str, endings: &[&str]) -> bool {
+    label.rsplit('/').next().is_some_and(|ending| endings.contains(&ending))
 }

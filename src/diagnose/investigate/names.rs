@@ -114,7 +114,14 @@ pub fn is_a_slip(a: &str, b: &str) -> bool {
 pub fn is_surely_a_slip(a: &str, b: &str) -> bool {
     let (a_words, b_words) = (words(a), words(b));
     let mut differing = a_words.iter().zip(&b_words).filter(|(a, b)| a != b);
-    is_a_slip(a, b) && (a_words.concat() == b_words.concat() || differing.all(|(a, b)| is_no_other_word(a, b)))
+    is_a_slip(a, b)
+        && numbers(a).eq(numbers(b))
+        && (a_words.concat() == b_words.concat() || differing.all(|(a, b)| is_no_other_word(a, b)))
+}
+
+/// `shard-1-2` is not `shard-12`.
+fn numbers(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty())
 }
 
 /// Takes words that are one slip apart. Names are told apart by a letter at either end, or by another letter.
@@ -227,7 +234,7 @@ mod tests {
             "db-prod db-prdo",
             "tenanta tenantb",
             "orders ordersb",
-            "euwest weuwest",
+            "shard-1-2 shard-12",
             "marin martin",
         ];
         for (pairs, is_sure) in [(sure, true), (unsure, false)] {

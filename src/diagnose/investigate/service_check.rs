@@ -157,7 +157,8 @@ impl<'a> ServiceCheck<'a> {
         let fix =
             self.object().and_then(|object| proposal.replacing(Resource::Service, object, "/spec/selector", change));
         let mistake = Mistake::new(format!("{nothing} The pods of {} have {key}={value}.", workload.this), remedy);
-        if fit.is_sure() {
+        let of_the_service = self.object().map(belonging::labels_of).unwrap_or_default();
+        if fit.is_sure() && belonging::belong_together(&of_the_service, &Vec::from_iter(workload.pod_labels.iter())) {
             return mistake.with_fix(fix);
         }
         mistake.only_if("those pods are meant, and are not another stage's, release's or role's")

@@ -4,8 +4,8 @@ use std::process::{Child, Command};
 
 use serde_json::json;
 
-use super::{VARIABLE, await_fix, beyond_repair, get, spawn_applying, start_applying};
-use crate::lab::{Cluster, Namespace, Proxy, Run, Workload, eventually, poddiag, text};
+use super::{READY, VARIABLE, await_fix, beyond_repair, get, spawn_applying, start_applying};
+use crate::lab::{Cluster, Namespace, Proxy, Run, SERVE, Workload, eventually, poddiag, text};
 
 fn has_the_fix(pod: &serde_json::Value) -> bool {
     text(pod, "/spec/containers/0/env/0/name") == "QUEUE_NAME"
@@ -126,4 +126,22 @@ fn what_somebody_else_has_edited_meanwhile_is_not_overwritten() {
     let (code, said) = finish(applying);
     assert!(code == Some(1) && said.contains("somebody else has edited it"), "{code:?} {said}");
     assert_eq!(get(&ns, "deployment/api")["spec"], theirs);
+}
+
+#[test]
+fn no_pod_keeps_the_values_of_a_config_map_that_was_put_back() {
+    let ns = Cluster::shared().namespace("fix-values");
+    ns.kubectl(&["create", "configmap", "api", "--from-literal=DB_HOST=postgress"]).run();
+    ns.kubectl(&["create", "service", "clusterip", "postgres", "--tcp=5432"]).run();
+    let dial = r#"[ $DB_HOST = postgres ] || { echo "FATAL: dial tcp: lookup $DB_HOST: no such host"; exit 1; }"#;
+    let workload =
+        Workload::deployment("api", &format!("{dial}; {SERVE}")).container("readinessProbe", READY.parse().unwrap());
+    let workload = workload.container("volumeMounts", json!([])).pod_field("volumes", json!([]));
+    ns.apply(&workload.container("envFrom", json!([{"configMapRef": {"name": "api"}}])));
+    await_fix(&ns, "deployment/api");
+
+    let outcome = super::fix(&ns, &["deployment/api", "--apply", "--timeout=20s"]).outcome();
+    assert!(outcome.code == Some(1) && outcome.stderr.contains("deleted 1 new pod"), "{outcome:?}");
+    assert_eq!(get(&ns, "configmap/api")["data"]["DB_HOST"], "postgress");
+    await_fix(&ns, "deployment/api");
 }

@@ -1,11 +1,11 @@
 //! `--apply` stops no pod that works.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, process::Stdio, time::Duration};
 
 use serde_json::json;
 
 use super::{NEEDS_ITS_QUEUE, READY, await_fix, await_rollout, fix, get, start_applying};
-use crate::lab::{Cluster, Namespace, Run, SERVE, Workload, eventually, text};
+use crate::lab::{Cluster, Namespace, Run, SERVE, Workload, consistently, eventually, text};
 
 /// The UIDs of the pods that are ready and not being deleted.
 fn ready_pods(ns: &Namespace) -> BTreeSet<String> {
@@ -75,4 +75,26 @@ fn a_stateful_sets_pod_that_is_unready_for_a_moment_is_not_deleted() {
     assert!(output.status.success(), "{output:?}");
     assert_eq!(uid(), before);
     assert!(get(&ns, "statefulset/api")["spec"]["minReadySeconds"].is_null());
+}
+
+#[test]
+fn a_fix_rolls_out_without_a_dip_and_leaves_no_safeguard_behind() {
+    let ns = Cluster::shared().namespace("fix-no-dip");
+    let strategy = json!({"rollingUpdate": {"maxUnavailable": 2, "maxSurge": 1}});
+    let workload = with_settings(&ns, SERVE).spec("replicas", json!(3)).spec("strategy", strategy);
+    let apply = |workload: &Workload| ns.kubectl(&["apply", "--server-side", "-f-"]).input(&workload.to_string()).run();
+    apply(&workload);
+    rename_a_key_and_lose_a_pod(&ns);
+    let before = get(&ns, "deployment/api")["spec"].clone();
+
+    let mut applying = fix(&ns, &["deployment/api", "--apply"]).stdout(Stdio::null()).spawn().unwrap();
+    while applying.try_wait().unwrap().is_none() {
+        consistently(Duration::from_secs(1), || assert!(ready_pods(&ns).len() >= 2));
+    }
+    assert!(applying.wait().unwrap().success());
+    let after = get(&ns, "deployment/api")["spec"].clone();
+    assert_eq!((&after["strategy"], &after["minReadySeconds"]), (&before["strategy"], &before["minReadySeconds"]));
+    apply(
+        &workload.spec("minReadySeconds", json!(5)).spec("strategy", json!({"rollingUpdate": {"maxUnavailable": 1}})),
+    );
 }
