@@ -78,7 +78,8 @@ fn a_private_ca_and_a_password_from_a_windows_file_are_used() {
         command.args(trusts_the_ca.then(|| format!("--prometheus-ca-file={}", cluster.credential("ca.crt").display())));
         command.arg(format!("--prometheus=https://{}", prometheus.address)).outcome()
     };
-    assert!(report("s3cret", true).stdout.contains("No incidents"), "{:?}", report("s3cret", true));
+    let accepted = report("s3cret", true);
+    assert!(accepted.stdout.contains("has poddiag's metrics since 2026-09-21 14:14 UTC"), "{accepted:?}");
     assert!(report("s3cret", false).stderr.contains("certificate"));
     let refused = report("wr0ng", true);
     assert!(refused.stderr.contains("401") && !refused.stderr.contains("wr0ng"), "{refused:?}");

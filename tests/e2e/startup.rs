@@ -51,10 +51,13 @@ fn wrong_credentials_and_a_wrong_authority_are_not_waited_for() {
     wrong_token["users"][0]["user"] = json!({"token": "mistyped"});
     assert_refuses(file_of(&wrong_token).path(), &[], &["Unauthorized", "--kubeconfig"]);
 
-    // The client's own certificate is a valid one that has not signed the server's.
+    // It has the name of the cluster's own authority, and another key.
+    let stranger = NamedTempFile::new().unwrap();
+    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -keyout /dev/null -out";
+    Command::new("openssl").args(request.split(' ')).arg(stranger.path()).run();
     let mut wrong_authority = config.clone();
-    wrong_authority["clusters"][0]["cluster"]["certificate-authority-data"] =
-        config["users"][0]["user"]["client-certificate-data"].clone();
+    let server = &config["clusters"][0]["cluster"]["server"];
+    wrong_authority["clusters"][0]["cluster"] = json!({"server": server, "certificate-authority": stranger.path()});
     assert_refuses(file_of(&wrong_authority).path(), &[], &["certificate", "--kubeconfig"]);
 }
 
