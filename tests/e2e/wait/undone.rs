@@ -26,6 +26,9 @@ fn the_workloads_that_failed_are_named_until_the_next_upgrade() {
     };
     assert_eq!(upgrade(&ns, &release("true", "true", "true"), &["--wait"]).code, Some(0));
 
+    // Only their times tell a DaemonSet's revisions apart, and those are cut to the second.
+    let installed = jiff::Timestamp::now().as_second();
+    eventually("the next second", || jiff::Timestamp::now().as_second() > installed);
     let bad = [release("exit 78", "exit 1", "echo 2"), vec![probed("Deployment", "shop-new", "exit 1")]].concat();
     fail_an_upgrade(&ns, &bad, "BackOff", 3);
     let outcome = wait(&ns, &["release/shop"]);
