@@ -1,9 +1,8 @@
 //! Which pods were made from a workload's template as it is now.
 
 use super::Cluster;
-use crate::model::{Owner, Pod};
+use crate::model::{Owner, Pod, REVISION};
 
-const REVISION: &str = "deployment.kubernetes.io/revision";
 const HASH: &str = "controller-revision-hash";
 
 pub struct NewestRevision<'a> {

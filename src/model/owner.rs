@@ -4,6 +4,9 @@ use internment::ArcIntern;
 
 use super::{Condition, ContainerKey, Labels, Name, ObjectKey, Pod, Time, Uid};
 
+/// The annotation that numbers the revisions of a Deployment and its ReplicaSets.
+pub const REVISION: &str = "deployment.kubernetes.io/revision";
+
 /// Names an object in a namespace that is known from elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reference {
@@ -121,7 +124,7 @@ impl Owner {
 
     /// Changes whenever the template of a Deployment, StatefulSet or DaemonSet does.
     pub fn template_version(&self) -> Option<&str> {
-        self.note("deployment.kubernetes.io/revision").or(self.rollout.revision.as_deref())
+        self.note(REVISION).or(self.rollout.revision.as_deref())
     }
 
     /// Whether a StatefulSet's partition keeps this pod on its revision.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Kind, Meta, WireCondition, notes, template::PodSpec, time};
 use crate::{
     api::COPIED_LABELS,
-    model::{Labels, Name, Owner, Reference, Rollout},
+    model::{Labels, Name, Owner, REVISION, Reference, Rollout},
 };
 
 pub const NOTES: [&str; 14] = [
@@ -21,7 +21,7 @@ pub const NOTES: [&str; 14] = [
     "argocd.argoproj.io/hook",
     "meta.helm.sh/release-name",
     "meta.helm.sh/release-namespace",
-    "deployment.kubernetes.io/revision",
+    REVISION,
     "rollout.argoproj.io/revision",
     "poddiag.dev/ignore",
     "poddiag.dev/runbook",

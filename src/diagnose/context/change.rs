@@ -1,11 +1,11 @@
 //! What the last rollout changed, for failures that began with it.
 
-use super::{History, Revision, difference, obstacle, revision::REVISION, revision_of, rollback};
+use super::{History, Revision, difference, obstacle, revision_of, rollback};
 use crate::{
     api::{self, CHANGE_ITEMS, Change, DETAIL_BYTES, Occurrence, PodFailureDiagnosis},
     cause::Cause,
     cluster::Cluster,
-    model::{Name, ObjectKey, Owner, Pod, Seconds, Time, Uid},
+    model::{Name, ObjectKey, Owner, Pod, REVISION, Seconds, Time, Uid},
     text,
 };
 

@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Pod, Time};
-
-pub(super) const REVISION: &str = "deployment.kubernetes.io/revision";
+use crate::model::{Pod, REVISION, Time};
 
 /// A ReplicaSet or ControllerRevision. It holds environment values, so it is compared and dropped, never cached.
 #[derive(Clone)]

@@ -8,9 +8,10 @@ use super::{
     Resource, Scene, Selection,
     json::{self, Json},
 };
-use crate::{diagnose::context::History, model::Time};
-
-const REVISION: &str = "deployment.kubernetes.io/revision";
+use crate::{
+    diagnose::context::History,
+    model::{REVISION, Time},
+};
 
 /// A ReplicaSet or ControllerRevision.
 #[derive(Clone, Copy)]
