@@ -3,7 +3,7 @@
 //! docs/signatures.md describes the files. src/diagnose/logs/programs.rs includes the result.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -37,6 +37,8 @@ const SHORTEST_LITERAL: usize = 3;
 #[serde(deny_unknown_fields)]
 struct Program {
     #[serde(default)]
+    names: Vec<String>,
+    #[serde(default)]
     log: BTreeMap<String, Vec<String>>,
     #[serde(default)]
     level: Vec<LevelRule>,
@@ -64,7 +66,10 @@ struct Signature {
     cause: String,
     confidence: String,
     depth: String,
-    precedence: u16,
+    #[serde(default)]
+    general: bool,
+    #[serde(default)]
+    overrides: Vec<String>,
     facts: Vec<String>,
     wording: Option<String>,
     summary: Option<String>,
@@ -77,7 +82,7 @@ struct Signature {
     misses: Vec<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Reads {
     #[default]
@@ -114,7 +119,8 @@ fn tables() -> Result<String, String> {
     let mut habits: BTreeMap<&str, Vec<String>> = HABITS.map(|habit| (habit, Vec::new())).into();
     let mut levels = String::new();
     let mut signatures = String::new();
-    let mut ids = BTreeSet::new();
+    let mut by_id = BTreeMap::new();
+    let mut names = BTreeMap::new();
     for file in program_files()? {
         let program: Program = read(&file)?;
         let in_file = |why: String| format!("{}: {why}", file.display());
@@ -125,18 +131,26 @@ fn tables() -> Result<String, String> {
         for rule in program.level {
             levels += &rule.to_rust().map_err(in_file)?;
         }
-        let prefix = format!("{}.", file.file_stem().unwrap_or_default().display());
+        let stem = file.file_stem().unwrap_or_default().display().to_string();
+        for name in program.names {
+            if let Some(other) = names.insert(name.clone(), stem.clone()) {
+                return Err(in_file(format!("{other}.toml has the name {name} too")));
+            }
+        }
         for signature in program.signature {
             let id = &signature.id;
-            if !id.starts_with(&prefix) || !ids.insert(id.clone()) {
-                return Err(in_file(format!("the id {id} must be unique, and start with {prefix}")));
+            if !id.starts_with(&format!("{stem}.")) || by_id.contains_key(id) {
+                return Err(in_file(format!("the id {id} must be unique, and start with {stem}.")));
             }
             signatures += &signature.to_rust(&wordings).map_err(|why| in_file(format!("{id}: {why}")))?;
+            by_id.insert(id.clone(), signature);
         }
     }
+    by_id.values().try_for_each(|signature| signature.check_overrides(&by_id, &[]))?;
 
     let mut code = format!("pub static SIGNATURES: &[Signature] = &[\n{signatures}];\n");
     code += &format!("pub static LEVEL_RULES: &[LevelRule] = &[\n{levels}];\n");
+    code += &format!("pub static PROGRAM_NAMES: &[(&str, &str)] = &{:?};\n", Vec::from_iter(names));
     for (name, wording) in &wordings {
         code += &format!("static {}: Wording = {};\n", constant(name), wording.to_rust());
     }
@@ -164,8 +178,24 @@ fn constant(name: &str) -> String {
 }
 
 impl Signature {
+    /// `above` is the chain of overrides that leads to this signature.
+    fn check_overrides(&self, all: &BTreeMap<String, Self>, above: &[&str]) -> Result<(), String> {
+        let id = self.id.as_str();
+        let chain = [above, &[id]].concat();
+        if above.contains(&id) {
+            return Err(format!("overrides form a cycle: {}", chain.join(" overrides ")));
+        }
+        self.overrides.iter().try_for_each(|name| {
+            let other = all.get(name).ok_or_else(|| format!("{id} overrides {name}, which is no signature's id"))?;
+            if (&self.depth, &self.reads, self.trace.is_some()) != (&other.depth, &other.reads, other.trace.is_some()) {
+                return Err(format!("{id} cannot override {name}: they differ in depth, reads or trace"));
+            }
+            other.check_overrides(all, &chain)
+        })
+    }
+
     fn to_rust(&self, wordings: &BTreeMap<String, Wording>) -> Result<String, String> {
-        let Self { id, pattern, trace, reads, cause, confidence, depth, precedence, source, .. } = self;
+        let Self { id, pattern, trace, reads, cause, confidence, depth, general, overrides, source, .. } = self;
         let hir = parse(pattern)?;
         let literals = required_literals(&hir)?;
         let is_literal = matches!(hir.kind(), HirKind::Literal(_));
@@ -177,7 +207,7 @@ impl Signature {
             "Signature {{ rule: Rule {{ id: {id:?}, cause: Cause::{cause}, confidence: Confidence::{confidence}, \
              depth: Depth::{depth}, facts: &[{facts}], wording: &{wording} }}, pattern: {pattern:?}, \
              literals: &{literals:?}, is_literal: {is_literal}, trace: {trace:?}, reads: Reads::{reads:?}, \
-             precedence: {precedence}, #[cfg(test)] source: {source:?}, {examples} }},\n"
+             is_general: {general}, overrides: &{overrides:?}, #[cfg(test)] source: {source:?}, {examples} }},\n"
         ))
     }
 

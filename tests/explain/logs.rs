@@ -47,3 +47,19 @@ fn the_newest_failure_has_its_own_log_whatever_other_containers_did_later() {
     assert_eq!(newest["spec"]["cause"], "ConfigError");
     assert_eq!((&newest["status"]["confidence"], &newest["status"]["logTail"]), (&json!("High"), &json!(UNSET)));
 }
+
+#[test]
+fn the_image_or_command_decides_between_two_signatures_that_match_one_line() {
+    let log = r#"Error: Corefile:7 - Error during parsing: strconv.Atoi: parsing "ten": invalid syntax"#;
+    for (image, command, rule) in [
+        ("shop/dns:1", "/start", "go.strconv-invalid-syntax"),
+        ("registry.k8s.io/coredns/coredns:v1.12.1", "/start", "coredns.corefile-parse-error"),
+        ("shop/dns:1", "/usr/bin/coredns", "coredns.corefile-parse-error"),
+        ("coredns", "nginx", "go.strconv-invalid-syntax"),
+    ] {
+        let mut pod = pod("web-1", json!([{"name": "app", "state": run(1)}]));
+        pod["spec"]["containers"][0] = json!({"name": "app", "image": image, "command": [command]});
+        let status = explain(Folder::new().with("app.log", log), &[pod])[0]["status"].to_string();
+        assert!(status.contains(rule), "{image} {command}: {status}");
+    }
+}

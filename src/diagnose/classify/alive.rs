@@ -29,7 +29,7 @@ pub(super) fn stuck_init(evidence: &Evidence, container: &Container, status: &Co
     if container.role != Role::Init || running < GENEROUS_START {
         return None;
     }
-    let held_up_by = evidence.log.text().and_then(logs::ongoing_trouble);
+    let held_up_by = evidence.log.text().and_then(|log| logs::ongoing_trouble_of(container, log));
     let said = evidence.log.text().map(logs::last_lines);
     let facts = Facts::Stuck(Stuck::Init { running, held_up_by: held_up_by.clone(), said });
     let mut verdict = Verdict::new(Cause::InitContainerStuck, Confidence::Medium, facts)

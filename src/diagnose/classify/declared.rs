@@ -34,7 +34,7 @@ pub(super) fn by_exit_code(evidence: &Evidence, ending: &Ending) -> Option<Rulin
     let code = ending.run.exit_code;
     let (cause, declared_by) = evidence.policy.exit_code(code)?;
     let said = evidence.last_words(ending).into_iter().find_map(|(source, text)| {
-        let error = logs::fatal_error(text);
+        let error = logs::fatal_error_of(ending.container, text);
         let line = error.as_ref().and_then(|error| error.lines.first().cloned());
         Some((source, line.or_else(|| logs::last_error_line(text))?, error))
     });

@@ -17,7 +17,7 @@ pub enum LastWords {
 
 pub(super) fn last_words(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
     let texts = evidence.last_words(ending).into_iter();
-    let errors = texts.filter_map(|(source, text)| Some((source, logs::fatal_error(text)?)));
+    let errors = texts.filter_map(|(source, text)| Some((source, logs::fatal_error_of(ending.container, text)?)));
     // With FallbackToLogsOnError the message is a cut copy of the log, so the log wins where it knows more.
     let (source, error) = errors.max_by_key(|(source, error)| {
         (error.cause != Cause::ApplicationPanic, error.confidence, *source == Source::TerminationMessage)

@@ -130,7 +130,7 @@ fn killed(
     let needs_the_log = facts.needs_the_log();
     if needs_the_log && let Log::Read { text, .. } = evidence.log {
         // A request that is rejected has not got as far as any dependency.
-        facts.held_up_by = logs::ongoing_trouble(text).filter(|_| facts.probe.misfit.is_none());
+        facts.held_up_by = logs::ongoing_trouble_of(ending.container, text).filter(|_| facts.probe.misfit.is_none());
         facts.logged = logged_meanwhile(&facts.probe, text);
     }
     // A proven verdict is recorded without waiting, and its facts are final.

@@ -113,7 +113,7 @@ pub(super) fn not_ready(
     } else {
         return None;
     };
-    let obstacle = obstacle(evidence, &blocker.probe);
+    let obstacle = obstacle(evidence, container, &blocker.probe);
     let held_up_by = obstacle.as_ref().map(|(_, error)| error.clone());
     let logged = evidence.log.text().and_then(|log| logged_meanwhile(&blocker.probe, log));
     let facts = Facts::NotReady(NotReady::Probe { probe: blocker.probe.into(), history, held_up_by, logged });
@@ -130,8 +130,8 @@ pub(super) fn not_ready(
 }
 
 /// What the log says is wrong, or the dependency that the probe says is down.
-fn obstacle(evidence: &Evidence, probe: &FailedProbe) -> Option<(Source, LoggedError)> {
-    if let Some(error) = evidence.log.text().and_then(logs::ongoing_trouble) {
+fn obstacle(evidence: &Evidence, container: &Container, probe: &FailedProbe) -> Option<(Source, LoggedError)> {
+    if let Some(error) = evidence.log.text().and_then(|log| logs::ongoing_trouble_of(container, log)) {
         return Some((Source::Log, error));
     }
     // A refused or timed-out probe names the pod's own address, which is no dependency.

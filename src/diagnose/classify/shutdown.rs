@@ -131,7 +131,7 @@ fn after_stop(log: &Log) -> &str {
 
 fn failed_on_the_way_out(evidence: &Evidence, ending: &Ending) -> Verdict {
     let log = after_stop(evidence.log);
-    let understood = logs::fatal_error(log).and_then(|error| error.lines.into_iter().next());
+    let understood = logs::fatal_error_of(ending.container, log).and_then(|error| error.lines.into_iter().next());
     let error = understood.or_else(|| logs::last_error_line(log));
     let confidence = if ending.run.exit_code == 137 { Confidence::Medium } else { Confidence::High };
     let facts = Facts::Shutdown(Shutdown::Failed { error: error.clone() });

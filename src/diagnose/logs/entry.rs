@@ -2,7 +2,7 @@
 
 use super::level::{self, Level};
 use super::line::{self, Line, Role};
-use super::programs::REPORT_OPENINGS;
+use super::programs::{Program, REPORT_OPENINGS};
 use super::structured;
 
 /// How many lines of an exception's message may stand between its first line and its frames.
@@ -22,14 +22,18 @@ pub struct Entry<'a> {
     awaits_message: bool,
     /// A report in free text, such as Spring Boot's failure analysis, which runs until the next logged line.
     pub is_report: bool,
+    program: Option<Program>,
 }
 
 /// What an entry says, with structured records decoded.
+#[derive(Default)]
 pub struct Content {
     /// Deepest cause first.
     pub statements: Vec<Statement>,
     /// Stack frames and quoted source.
     pub trace: String,
+    /// What the container runs, if that is known.
+    pub program: Option<Program>,
 }
 
 pub struct Statement {
@@ -96,6 +100,10 @@ pub fn parse(text: &str) -> Vec<Entry<'_>> {
         last.level = Some(Level::Error);
     }
     entries
+}
+
+pub fn parse_from(program: Option<Program>, text: &str) -> Vec<Entry<'_>> {
+    parse(text).into_iter().map(|entry| Entry { program, ..entry }).collect()
 }
 
 /// The entry that this line continues.
@@ -220,7 +228,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn content(&self) -> Content {
-        let mut content = Content { statements: Vec::new(), trace: String::new() };
+        let mut content = Content { program: self.program, ..Content::default() };
         self.collect(&mut content);
         let Some(decoded) = structured::as_text(self.head()) else { return content };
         content.statements.pop();

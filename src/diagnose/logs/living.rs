@@ -47,10 +47,13 @@ fn start_of_shutdown(entries: &[Entry]) -> Option<usize> {
     earliest
 }
 
+/// What goes wrong in a shutdown is a result of the kill.
+fn before_shutdown<'a>(entries: &'a [Entry<'a>]) -> &'a [Entry<'a>] {
+    &entries[..start_of_shutdown(entries).unwrap_or(entries.len())]
+}
+
 pub fn recent_error(entries: &[Entry]) -> Option<String> {
-    // What goes wrong in a shutdown is a result of the kill.
-    let at_work = &entries[..start_of_shutdown(entries).unwrap_or(entries.len())];
-    let readings = at_work.iter().rev().take(PASSED_AFTER).map(Reading::of);
+    let readings = before_shutdown(entries).iter().rev().take(PASSED_AFTER).map(Reading::of);
     let is_an_error = |reading: &Reading| {
         let is_marked = reading.entry.level >= Some(Level::Error) || reading.entry.has_trace;
         (is_marked || reading.is_error()) && !reading.tones.has(Tone::Tolerates)
@@ -64,17 +67,25 @@ pub fn recent_complaint(entries: &[Entry]) -> Option<Complaint> {
     if let Some(message) = recent_error(entries) {
         return Some(Complaint { message, is_an_error: true });
     }
-    let at_work = &entries[..start_of_shutdown(entries).unwrap_or(entries.len())];
-    let mut warnings = at_work.iter().rev().take(PASSED_AFTER).filter(|entry| entry.level == Some(Level::Warning));
+    let mut warnings =
+        before_shutdown(entries).iter().rev().take(PASSED_AFTER).filter(|entry| entry.level == Some(Level::Warning));
     let content = warnings.find(|entry| OF_HEALTH.is_match(entry.head()))?.content();
     let message = shortening::quote(facts::message(&content.telling_statement()?.text));
     Some(Complaint { message, is_an_error: false })
 }
 
+pub fn ongoing_trouble(entries: &[Entry]) -> Option<LoggedError> {
+    failing_dependency(entries).or_else(|| known_error(entries))
+}
+
 /// The root cause of its last error, if a signature knows it. A stack trace alone may be of one bad request.
-pub fn known_error(entries: &[Entry]) -> Option<LoggedError> {
-    let at_work = &entries[..start_of_shutdown(entries).unwrap_or(entries.len())];
-    let readings = at_work.iter().enumerate().rev().take(PASSED_AFTER).map(|(at, entry)| (at, Reading::of(entry)));
+fn known_error(entries: &[Entry]) -> Option<LoggedError> {
+    let readings = before_shutdown(entries)
+        .iter()
+        .enumerate()
+        .rev()
+        .take(PASSED_AFTER)
+        .map(|(at, entry)| (at, Reading::of(entry)));
     readings.take_while(|(_, reading)| reading.kind != Kind::Recovery).find_map(|(at, reading)| {
         let meaning = reading.meaning.as_ref().filter(|meaning| meaning.rule.depth == Depth::Root)?;
         let error = LoggedError::of_match(meaning, &reading.content, &entries[..at]);

@@ -45,9 +45,17 @@ pub use programs::Topic;
 pub use quoting::LastLines;
 pub use wording::Process;
 
+use crate::model::Container;
+use programs::Program;
+
 /// The deepest cause of the error that ended the process, if the text names one.
 pub fn fatal_error(text: &str) -> Option<LoggedError> {
     ending::explain(&entry::parse(text))
+}
+
+/// `fatal_error`, where ties go to the signatures of the program that the container runs.
+pub fn fatal_error_of(container: &Container, text: &str) -> Option<LoggedError> {
+    ending::explain(&entry::parse_from(Program::run_by(container), text))
 }
 
 /// The line that best says why a process gave up, for when `fatal_error` knows no cause for it.
@@ -88,8 +96,12 @@ pub fn recent_complaint(text: &str) -> Option<Complaint> {
 
 /// What a living process keeps failing at, if a signature knows it.
 pub fn ongoing_trouble(text: &str) -> Option<LoggedError> {
-    let entries = entry::parse(text);
-    living::failing_dependency(&entries).or_else(|| living::known_error(&entries))
+    living::ongoing_trouble(&entry::parse(text))
+}
+
+/// `ongoing_trouble`, where ties go to the signatures of the program that the container runs.
+pub fn ongoing_trouble_of(container: &Container, text: &str) -> Option<LoggedError> {
+    living::ongoing_trouble(&entry::parse_from(Program::run_by(container), text))
 }
 
 /// The dependency that a living process is still failing to reach, or waiting for, as its log ends.

@@ -6,9 +6,32 @@ use super::{
     rule::{Depth, Rule, Wording},
     signatures::{Reads, Signature},
 };
-use crate::cause::{Cause, Confidence};
+use crate::{
+    cause::{Cause, Confidence},
+    model::{Container, program_of},
+};
 
 include!(concat!(env!("OUT_DIR"), "/programs.rs"));
+
+/// A program that has a file in programs/, by that file's name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Program(&'static str);
+
+impl Program {
+    /// The command comes first, since one image may hold several programs.
+    pub fn run_by(container: &Container) -> Option<Self> {
+        let command = container.program.as_deref().and_then(|path| path.rsplit('/').next());
+        command.and_then(Self::named).or_else(|| Self::named(program_of(&container.image)))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        PROGRAM_NAMES.iter().find(|(known, _)| *known == name).map(|(_, file)| Self(file))
+    }
+
+    pub fn owns(self, signature_id: &str) -> bool {
+        signature_id.split('.').next() == Some(self.0)
+    }
+}
 
 /// A kind of error whose remedy the pod's spec can narrow down, and which its cause alone does not tell.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use aho_corasick::AhoCorasick;
 use super::{
     entry::{Content, Part, Statement},
     pattern::{Groups, Pattern},
-    programs::{CODE_OPENINGS, SIGNATURES},
+    programs::{CODE_OPENINGS, Program, SIGNATURES},
     rule::{Depth, Match, Rule},
     standing::{self, Standing},
 };
@@ -25,7 +25,10 @@ pub struct Signature {
     pub is_literal: bool,
     pub trace: Option<&'static str>,
     pub reads: Reads,
-    pub precedence: u16,
+    /// Whether it gives way to every signature of its depth that is not general.
+    pub is_general: bool,
+    /// The ids of the signatures that give way to it on a line that both match.
+    pub overrides: &'static [&'static str],
     #[cfg(test)]
     pub source: &'static str,
     #[cfg(test)]
@@ -140,10 +143,19 @@ impl Index {
             let groups = compiled.try_on(text, &content.trace)?;
             Some(Candidate { signature: compiled.signature, groups, key: key.into(), standing })
         });
-        candidates.max_by_key(|Candidate { signature, groups, .. }| {
-            (signature.rule.depth, signature.precedence, groups.took_any(), groups.length)
-        })
+        winner(candidates.collect(), content.program)
     }
+}
+
+/// Which of the signatures that match one line decides it.
+fn winner(mut candidates: Vec<Candidate>, program: Option<Program>) -> Option<Candidate> {
+    let overridden: Vec<_> = candidates.iter().flat_map(|candidate| candidate.signature.overrides).collect();
+    candidates.retain(|candidate| !overridden.contains(&&candidate.signature.rule.id));
+    candidates.into_iter().max_by_key(|Candidate { signature, groups, .. }| {
+        let Rule { id, depth, .. } = signature.rule;
+        let is_the_programs_own = program.is_some_and(|program| program.owns(id));
+        (depth, !signature.is_general, is_the_programs_own, groups.took_any(), groups.length, id)
+    })
 }
 
 impl Compiled {

@@ -6,7 +6,8 @@ use crate::diagnose::logs::{
     entry::{Content, Statement},
     facts::Fact,
     pattern::Pattern,
-    programs::SIGNATURES,
+    programs::{Program, SIGNATURES},
+    rule::Rule,
     wording,
 };
 use crate::text::sanitize;
@@ -17,9 +18,9 @@ fn content(signature: &Signature, example: &str) -> Content {
         return entry::parse(example).last().unwrap().content();
     }
     if signature.reads == Reads::Trace {
-        return Content { statements: vec![Statement::of("it went wrong")], trace: example.into() };
+        return Content { statements: vec![Statement::of("it went wrong")], trace: example.into(), program: None };
     }
-    Content { statements: vec![Statement::of(example)], trace: String::new() }
+    Content { statements: vec![Statement::of(example)], ..Content::default() }
 }
 
 fn read(signature: &Signature, example: &str) -> Option<LoggedError> {
@@ -69,13 +70,41 @@ fn every_signature_decides_its_matches() {
         };
         // Two signatures that say the same may share a line.
         if (&found.cause, found.rule.wording) != (&signature.rule.cause, signature.rule.wording) {
-            return Some(format!("loses {example:?} to {}; compare their depth and precedence", found.rule.id));
+            let Rule { id, depth, .. } = found.rule;
+            return Some(if *depth == signature.rule.depth {
+                format!("loses {example:?} to {id}; add {id:?} to its overrides")
+            } else {
+                format!("loses {example:?} to {id}, whose depth is {depth:?}")
+            });
         }
         let words = format!("{}. {}", found.summary(), found.remedy(Process::Exited));
         let has_a_gap = words.starts_with(' ') || [" ()", " . ", "  "].iter().any(|gap| words.contains(gap));
         (has_a_gap && !example.contains("  ")).then(|| format!("lacks a fact for {example:?}: {words}"))
     };
     check_all(|signature| signature.matches.iter().filter_map(|example| fault(signature, example)).collect());
+}
+
+#[test]
+fn a_line_that_two_signatures_match_goes_by_overrides_then_generality_then_program() {
+    let refused = "rpc error: code = Unavailable desc = dial tcp: connection refused";
+    let corefile = r#"Corefile:7 - Error during parsing: strconv.Atoi: parsing "ten": invalid syntax"#;
+    let api_down = r#"Get "https://10.96.0.1:443/version": dial tcp 10.96.0.1:443: i/o timeout"#;
+    let rejected = "nginx: [emerg] SSL_CTX_use_PrivateKey failed (key values mismatch) in /etc/nginx/nginx.conf:9";
+    for (line, name, id) in [
+        (refused, "", "libc.connection-refused"),
+        (api_down, "", "kubernetes.api-service-unreachable"),
+        (rejected, "nginx", "openssl.key-certificate-mismatch"),
+        (corefile, "", "go.strconv-invalid-syntax"),
+        (corefile, "coredns", "coredns.corefile-parse-error"),
+        (corefile, "postgres", "go.strconv-invalid-syntax"),
+        // Neither a deeper cause nor an override gives way to the program.
+        ("Corefile:7 - Error during parsing: open /zone: permission denied", "coredns", "libc.permission-denied"),
+        ("error opening device /dev/falco0: Permission denied", "falco", "libc.permission-denied"),
+    ] {
+        let content =
+            Content { statements: vec![Statement::of(line)], program: Program::named(name), ..Content::default() };
+        assert_eq!(deepest(&content).map(|found| found.rule.id), Some(id), "{name}: {line}");
+    }
 }
 
 #[test]
