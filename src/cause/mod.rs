@@ -6,7 +6,7 @@ mod properties;
 mod table;
 
 pub use exit_code::{convention, of_exit_code, signal};
-use properties::Span;
+use properties::Lifetime;
 pub use properties::{Alarm, Tier};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,12 +26,12 @@ impl Cause {
 
     /// Whether it can be a state that lasts, as opposed to the end of a run.
     pub fn is_ongoing(&self) -> bool {
-        self.properties().span != Span::Ended
+        self.properties().lifetime != Lifetime::Ended
     }
 
     /// Whether the container is still running, so that its current log may tell more.
     pub fn is_of_a_living_process(&self) -> bool {
-        self.properties().span == Span::Running
+        self.properties().lifetime == Lifetime::Running
     }
 
     /// Whether it happens in the ordinary running of a cluster, and so calls for no alarm.

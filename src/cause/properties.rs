@@ -7,7 +7,7 @@ pub struct Properties {
     /// Its page in docs/causes/.
     pub page: &'static str,
     pub tier: Tier,
-    pub span: Span,
+    pub lifetime: Lifetime,
     pub alarm: Alarm,
     pub heals_in: HealingTime,
     /// Whether a process that logs this error may go on to die of a signal. If not, the signal is the better evidence.
@@ -22,7 +22,7 @@ impl Properties {
     pub const OF_A_CUSTOM_CAUSE: Self = Self {
         page: "",
         tier: Tier::LastWords,
-        span: Span::Ended,
+        lifetime: Lifetime::Ended,
         alarm: Alarm::Failure,
         heals_in: HealingTime { for_the_operator: 0, for_wait: 0 },
         ends_in_a_signal: false,
@@ -52,7 +52,7 @@ pub enum Tier {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Span {
+pub enum Lifetime {
     /// It ends a run or a pod.
     Ended,
     /// It can be a state that lasts.

@@ -5,11 +5,11 @@
 
 use strum::{Display, EnumString};
 
-use super::properties::{Alarm::*, ExitCodes::*, HealingTime, Properties, Span::*, Tier::*};
+use super::properties::{Alarm::*, ExitCodes::*, HealingTime, Lifetime::*, Properties, Tier::*};
 
 macro_rules! causes {
     ($(
-        $name:ident: $page:literal, $tier:expr, $span:expr, $alarm:expr, ($operator:literal, $wait:literal),
+        $name:ident: $page:literal, $tier:expr, $lifetime:expr, $alarm:expr, ($operator:literal, $wait:literal),
         $signal:literal, $guess:literal, $exit_codes:expr;
     )*) => {
         /// Why something failed.
@@ -31,7 +31,7 @@ macro_rules! causes {
                     $(Self::$name => Properties {
                         page: include_str!(concat!("../../docs/causes/", $page, ".md")),
                         tier: $tier,
-                        span: $span,
+                        lifetime: $lifetime,
                         alarm: $alarm,
                         heals_in: HealingTime { for_the_operator: $operator, for_wait: $wait },
                         ends_in_a_signal: $signal,
@@ -46,7 +46,7 @@ macro_rules! causes {
 }
 
 causes! {
-    // cause                page                      tier         span     alarm    heals in    signal guess  exit codes
+    // cause                page                      tier         lifetime alarm    heals in    signal guess  exit codes
     PodCreationRefused:     "podcreationrefused",     NeverRan,    Ongoing, Failure, (30, 3),    false, false, Typical;
     Unschedulable:          "unschedulable",          NeverRan,    Ongoing, Failure, (45, 20),   false, false, Typical;
     AdmissionRejected:      "admissionrejected",      NeverRan,    Ongoing, Failure, (0, 3),     false, false, Typical;

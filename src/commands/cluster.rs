@@ -24,13 +24,13 @@ const NODES_DEADLINE: Duration = Duration::from_secs(6);
 const NAME_WIDTH: usize = 18;
 
 #[derive(clap::Args, Debug)]
-pub struct Cluster {
+pub struct ClusterFlags {
     /// Print a List of ControlPlaneDiagnosis; nodes in trouble then go to standard error
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Output>,
 }
 
-impl Cluster {
+impl ClusterFlags {
     pub async fn execute(self, connection: &Connection) -> Result<ExitCode, Error> {
         let mut config = connection.config().await?;
         config.default_retry = false;

@@ -35,7 +35,7 @@ pub struct Cli {
 #[derive(Subcommand, Debug)]
 enum Command {
     /// Run the operator: watch pods, write diagnoses and emit Events
-    Run(run::Run),
+    Run(run::RunFlags),
     /// Say why pods fail, on a live cluster or from saved files. Read-only, and needs nothing installed
     Explain(explain::Explain),
     /// Show the change that should heal a workload. With --apply, make it, and undo it unless it heals
@@ -43,9 +43,9 @@ enum Command {
     /// Wait for rollouts, Jobs or a Helm release. Exits 0 when all are done, and 1 with the cause at the first real failure
     Wait(wait::Wait),
     /// Say what failed most, for how long and whose it was. For one workload, print its timeline
-    Report(report::Report),
+    Report(report::ReportFlags),
     /// Check the control plane and the nodes. Exits 1 if a component is Unhealthy or a node is not ready
-    Cluster(cluster::Cluster),
+    Cluster(cluster::ClusterFlags),
     /// Look up a cause or an exit code: what it means and how to fix it
     Causes(causes::Causes),
     /// Print the CRDs, in the form that suits the cluster's version

@@ -10,7 +10,7 @@ use crate::{
     error::Error,
     model::Name,
     pipeline::History,
-    prometheus::{Address, Credentials, Limits, Prometheus, Settings},
+    prometheus::{Address, Credentials, Limits, Prometheus, PrometheusSettings},
     text,
 };
 
@@ -58,7 +58,7 @@ impl PrometheusFlags {
     pub fn connect(&self, cluster: Option<&kube::Client>, limits: Limits) -> Result<Option<Prometheus>, Error> {
         let Some(address) = self.address()? else { return Ok(None) };
         let token = self.prometheus_token_file.clone().map(Credentials::Token);
-        let settings = Settings {
+        let settings = PrometheusSettings {
             address,
             credentials: token.or(self.prometheus_basic_auth_file.clone().map(Credentials::Basic)),
             ca_file: self.prometheus_ca_file.clone(),
@@ -71,7 +71,7 @@ impl PrometheusFlags {
 }
 
 pub fn history(prometheus: &Prometheus, namespaces: Vec<Name>) -> History {
-    let Settings { address, matchers, .. } = prometheus.settings();
+    let PrometheusSettings { address, matchers, .. } = prometheus.settings();
     let address = text::clip(&address.seen_from_outside().to_string(), DETAIL_BYTES);
     History { source: Source { address, matchers: matchers.clone() }, namespaces }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Health, Report, judge};
+use super::{Health, HealthReport, judge};
 use crate::{
     api::{self, ComponentHealth},
     model::{Seconds, Time},
@@ -32,7 +32,7 @@ pub struct HealthChange {
 
 impl Journal {
     /// Soon after an outage it also takes the blame off the report's stale leaders.
-    pub fn note(&mut self, report: &mut Report, now: Time) {
+    pub fn note(&mut self, report: &mut HealthReport, now: Time) {
         if report.is_outage() {
             self.last_outage = Some(now);
             self.obscured_since.clear();

@@ -1,8 +1,8 @@
 //! From the probes' answers to health. Only a failing /readyz or a Lease that has stopped makes a component Unhealthy.
 
 use super::{
-    Report,
-    probe::{Answers, Check, Leader, ProbeError},
+    HealthReport,
+    probe::{Leader, ProbeError, ProbeResults, ReadyzCheck},
 };
 use crate::{
     api::{
@@ -33,8 +33,8 @@ const CONTROLLER_MANAGER: ElectedComponent = ElectedComponent {
     harm: "pods are not replaced, rollouts stall and lost nodes go unnoticed",
 };
 
-pub fn report(answers: &Answers) -> Report {
-    let mut report = Report { apiserver: apiserver(answers), etcd: etcd(answers), ..Default::default() };
+pub fn report(answers: &ProbeResults) -> HealthReport {
+    let mut report = HealthReport { apiserver: apiserver(answers), etcd: etcd(answers), ..Default::default() };
     let is_serving = answers.readyz.is_ok() && !report.is_outage();
     let can_renew = is_serving || is_hidden(&answers.readyz);
     report.scheduler = SCHEDULER.judge(&answers.scheduler, answers, can_renew);
@@ -43,7 +43,7 @@ pub fn report(answers: &Answers) -> Report {
 }
 
 /// After an outage the leaders need time to start again and take their Leases back.
-pub fn excuse_leaders(report: &mut Report) {
+pub fn excuse_leaders(report: &mut HealthReport) {
     for status in [&mut report.scheduler, &mut report.controller_manager] {
         if status.health == Unhealthy {
             *status =
@@ -56,11 +56,11 @@ fn is_hidden<T>(answer: &Result<T, ProbeError>) -> bool {
     matches!(answer, Err(ProbeError { code: Some(403 | 404), .. }))
 }
 
-fn is_of_etcd(check: &Check) -> bool {
+fn is_of_etcd(check: &ReadyzCheck) -> bool {
     matches!(check.name.as_str(), "etcd" | "etcd-readiness")
 }
 
-fn apiserver(answers: &Answers) -> ComponentHealth {
+fn apiserver(answers: &ProbeResults) -> ComponentHealth {
     let checks = match &answers.readyz {
         Ok(checks) => checks,
         Err(fault) => return without_readyz(fault, answers).error(&fault.detail),
@@ -80,7 +80,7 @@ fn apiserver(answers: &Answers) -> ComponentHealth {
     status.error(&failures(failed))
 }
 
-fn without_readyz(fault: &ProbeError, answers: &Answers) -> ComponentHealth {
+fn without_readyz(fault: &ProbeError, answers: &ProbeResults) -> ComponentHealth {
     match fault.code {
         Some(401) => found(Unknown, UNAUTHORIZED, "The API server does not accept these credentials."),
         Some(403 | 404) => found(Unknown, "Hidden", "The API server answers, but does not show /readyz."),
@@ -94,12 +94,12 @@ fn without_readyz(fault: &ProbeError, answers: &Answers) -> ComponentHealth {
     }
 }
 
-fn failures<'a>(failed: impl IntoIterator<Item = &'a Check>) -> String {
+fn failures<'a>(failed: impl IntoIterator<Item = &'a ReadyzCheck>) -> String {
     let names: Vec<_> = failed.into_iter().map(|check| check.name.as_str()).collect();
     format!("/readyz fails: {}", names.join(", "))
 }
 
-fn etcd(answers: &Answers) -> ComponentHealth {
+fn etcd(answers: &ProbeResults) -> ComponentHealth {
     let members = answers.probed.iter().filter(|member| member.name.starts_with("etcd"));
     let members: Vec<Member> = members.take(api::MEMBER_ITEMS).cloned().collect();
     let has = |health| members.iter().any(|member| member.health == health);
@@ -122,7 +122,7 @@ fn etcd(answers: &Answers) -> ComponentHealth {
 }
 
 impl ElectedComponent {
-    fn judge(&self, lease: &Result<Leader, ProbeError>, answers: &Answers, can_renew: bool) -> ComponentHealth {
+    fn judge(&self, lease: &Result<Leader, ProbeError>, answers: &ProbeResults, can_renew: bool) -> ComponentHealth {
         let name = self.name;
         if !can_renew {
             return found(Unknown, OBSCURED, "Its Lease says nothing until the API server and etcd are well.");
@@ -153,7 +153,7 @@ impl ElectedComponent {
         }
     }
 
-    fn down(&self, leader: &Leader, answers: &Answers) -> ComponentHealth {
+    fn down(&self, leader: &Leader, answers: &ProbeResults) -> ComponentHealth {
         let Self { name, harm } = self;
         let holder = if leader.host.is_empty() { "was released" } else { &format!("was last held on {}", leader.host) };
         let is_alike = |other: &Result<Leader, ProbeError>| {

@@ -19,7 +19,7 @@ const COMPONENTS: [&str; 4] = ["apiserver", "etcd", "scheduler", "controller-man
 
 /// The health of each component. It holds no times, so a steady cluster gives equal reports.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Report {
+pub struct HealthReport {
     apiserver: ComponentHealth,
     etcd: ComponentHealth,
     scheduler: ComponentHealth,
@@ -27,11 +27,11 @@ pub struct Report {
 }
 
 /// Looks at the control plane, within a few seconds whatever is down.
-pub async fn observe(client: &Client) -> Report {
+pub async fn observe(client: &Client) -> HealthReport {
     judge::report(&probe::ask(client).await)
 }
 
-impl Report {
+impl HealthReport {
     #[cfg(test)]
     pub fn all_healthy() -> Self {
         let well = || ComponentHealth { health: Health::Healthy, ..Default::default() };

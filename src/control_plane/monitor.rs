@@ -11,13 +11,13 @@ use std::{
 use kube::Client;
 use tokio::time::sleep;
 
-use super::{Report, journal::Journal, judge, observe, write};
+use super::{HealthReport, journal::Journal, judge, observe, write};
 
 const POLL: Duration = Duration::from_secs(10);
 const SECOND_LOOK: Duration = Duration::from_secs(2);
 
 /// Polls for ever, leaving each report in `latest`. It writes only while it is the leader.
-pub async fn monitor(client: Client, latest: &Mutex<Report>, is_leader: &AtomicBool) {
+pub async fn monitor(client: Client, latest: &Mutex<HealthReport>, is_leader: &AtomicBool) {
     let mut monitor = Monitor { client, journal: Journal::default(), last_seen: None, has_warned: false };
     loop {
         let mut report = monitor.look().await;
@@ -39,12 +39,12 @@ pub async fn monitor(client: Client, latest: &Mutex<Report>, is_leader: &AtomicB
 struct Monitor {
     client: Client,
     journal: Journal,
-    last_seen: Option<Report>,
+    last_seen: Option<HealthReport>,
     has_warned: bool,
 }
 
 impl Monitor {
-    async fn look(&mut self) -> Report {
+    async fn look(&mut self) -> HealthReport {
         let mut report = observe(&self.client).await;
         let has_changed = self.last_seen.as_ref().is_some_and(|last| !report.healths().eq(last.healths()));
         if has_changed {

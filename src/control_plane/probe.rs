@@ -27,17 +27,17 @@ const USUAL_LEASE: Seconds = 15;
 /// The time for a standby to take over once a Lease has run out.
 const HANDOVER: Seconds = 10;
 
-pub struct Answers {
+pub struct ProbeResults {
     /// Whether /version answers, which needs no etcd.
     pub is_reachable: bool,
-    pub readyz: Result<Vec<Check>, ProbeError>,
+    pub readyz: Result<Vec<ReadyzCheck>, ProbeError>,
     pub scheduler: Result<Leader, ProbeError>,
     pub controller_manager: Result<Leader, ProbeError>,
     /// What ComponentStatus shows; nothing if it is slow, forbidden or not served.
     pub probed: Vec<Member>,
 }
 
-pub struct Check {
+pub struct ReadyzCheck {
     pub name: String,
     pub passes: bool,
 }
@@ -64,7 +64,7 @@ struct Reply {
     now: Time,
 }
 
-pub async fn ask(client: &Client) -> Answers {
+pub async fn ask(client: &Client) -> ProbeResults {
     let (version, readyz, scheduler, controller_manager, probed) = tokio::join!(
         get(client, "/version", DEADLINE),
         readyz(client),
@@ -73,22 +73,22 @@ pub async fn ask(client: &Client) -> Answers {
         component_statuses(client)
     );
     let is_reachable = version.is_ok_and(|reply| reply.code < 500);
-    Answers { is_reachable, readyz, scheduler, controller_manager, probed: probed.unwrap_or_default() }
+    ProbeResults { is_reachable, readyz, scheduler, controller_manager, probed: probed.unwrap_or_default() }
 }
 
-async fn readyz(client: &Client) -> Result<Vec<Check>, ProbeError> {
+async fn readyz(client: &Client) -> Result<Vec<ReadyzCheck>, ProbeError> {
     let reply = get(client, "/readyz?verbose", READYZ_DEADLINE).await?;
     let checks = checks(&reply.body);
     let is_verdict = reply.code == 200 || checks.iter().any(|check| !check.passes);
     if is_verdict { Ok(checks) } else { Err(reply.error()) }
 }
 
-pub fn checks(body: &str) -> Vec<Check> {
+pub fn checks(body: &str) -> Vec<ReadyzCheck> {
     let check = |line: &str| {
         let (mark, rest) = line.strip_prefix('[')?.split_once(']')?;
         let name = text::clip(&text::sanitize(rest.split(' ').next()?), 100);
         let was_run = matches!(mark, "+" | "-") && !rest.contains(" excluded");
-        was_run.then_some(Check { name, passes: mark == "+" })
+        was_run.then_some(ReadyzCheck { name, passes: mark == "+" })
     };
     body.lines().filter_map(check).collect()
 }

@@ -4,7 +4,7 @@ use super::{
     Health::{self, Healthy, Unhealthy, Unknown},
     journal::Journal,
     judge::report,
-    probe::{Answers, Leader, ProbeError, checks, leader_of},
+    probe::{Leader, ProbeError, ProbeResults, checks, leader_of},
 };
 use crate::api::Member;
 
@@ -19,12 +19,12 @@ fn fault<T>(code: Option<u16>) -> Result<T, ProbeError> {
     Err(ProbeError { code, detail: "no".into() })
 }
 
-fn answers(readyz: &str, scheduler: Result<Leader, ProbeError>, probed: &[(&str, Health)]) -> Answers {
+fn answers(readyz: &str, scheduler: Result<Leader, ProbeError>, probed: &[(&str, Health)]) -> ProbeResults {
     let probed = probed.iter().map(|&(name, health)| Member { name: name.into(), health, error: None }).collect();
-    Answers { is_reachable: true, readyz: Ok(checks(readyz)), scheduler, controller_manager: lease(false), probed }
+    ProbeResults { is_reachable: true, readyz: Ok(checks(readyz)), scheduler, controller_manager: lease(false), probed }
 }
 
-fn healths(answers: &Answers) -> Vec<Health> {
+fn healths(answers: &ProbeResults) -> Vec<Health> {
     report(answers).healths().map(|(_, health)| health).collect()
 }
 
@@ -46,7 +46,7 @@ fn what_is_hidden_is_unknown_whatever_component_status_says() {
 #[test]
 fn silence_blames_the_api_server_alone_and_refusal_nobody() {
     for (code, health) in [(None, Unhealthy), (Some(503), Unhealthy), (Some(401), Unknown), (Some(429), Unknown)] {
-        let answers = Answers {
+        let answers = ProbeResults {
             is_reachable: false,
             readyz: fault(code),
             scheduler: fault(code),
@@ -59,7 +59,7 @@ fn silence_blames_the_api_server_alone_and_refusal_nobody() {
 
 #[test]
 fn a_slow_readyz_does_not_make_an_answering_api_server_unreachable() {
-    assert_eq!(healths(&Answers { readyz: fault(None), ..answers(READY, fault(None), &[]) }), [Unknown; 4]);
+    assert_eq!(healths(&ProbeResults { readyz: fault(None), ..answers(READY, fault(None), &[]) }), [Unknown; 4]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ use crate::{
     text,
 };
 
-pub struct Settings {
+pub struct PrometheusSettings {
     pub address: Address,
     pub credentials: Option<Credentials>,
     pub ca_file: Option<PathBuf>,
@@ -50,7 +50,7 @@ impl Limits {
 
 #[derive(Clone)]
 pub struct Prometheus {
-    settings: Arc<Settings>,
+    settings: Arc<PrometheusSettings>,
     route: Route,
 }
 
@@ -63,7 +63,7 @@ enum Route {
 
 impl Prometheus {
     /// Sends nothing yet. A Service needs the cluster's client.
-    pub fn new(settings: Settings, cluster: Option<&kube::Client>) -> Result<Self, String> {
+    pub fn new(settings: PrometheusSettings, cluster: Option<&kube::Client>) -> Result<Self, String> {
         let route = match &settings.address {
             Address::Url(url) => {
                 let mut builder = outbound::client_for(url, 2 * settings.limits.time);
@@ -92,7 +92,7 @@ impl Prometheus {
         Ok(prometheus)
     }
 
-    pub fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &PrometheusSettings {
         &self.settings
     }
 
@@ -112,7 +112,7 @@ impl Prometheus {
 
     /// The error is a whole message.
     pub async fn query(&self, query: &Query) -> Result<Vec<Series>, String> {
-        let Settings { address, limits, .. } = &*self.settings;
+        let PrometheusSettings { address, limits, .. } = &*self.settings;
         let answer = tokio::time::timeout(limits.time, self.get(&self.path_of(query))).await;
         let answer = answer.unwrap_or_else(|_| Err(format!("no answer in {}s", limits.time.as_secs())));
         answer.map_err(|why| format!("cannot ask Prometheus at {address}: {why}"))

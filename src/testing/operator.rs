@@ -20,7 +20,7 @@ pub struct Operator {
     pub pipeline: Pipeline,
     pub now: Time,
     pub pace: Pace,
-    pub server: ApiServer,
+    pub server: DiagnosisStore,
     /// The writes that the recorder has handed on to be announced.
     pub announced: Vec<Written>,
     /// How many requests the investigations have made.
@@ -46,7 +46,7 @@ impl Operator {
             pipeline,
             now,
             pace: Pace::Normal,
-            server: ApiServer::default(),
+            server: DiagnosisStore::default(),
             announced: Vec::new(),
             asked_for_objects: 0,
             patience,
@@ -119,7 +119,7 @@ impl Operator {
 
 /// Keeps diagnoses by the API server's rules for versions and conflicts. It sends no watch events.
 #[derive(Default)]
-pub struct ApiServer {
+pub struct DiagnosisStore {
     /// By namespace and name.
     pub stored: BTreeMap<(String, String), Value>,
     /// The HTTP method of each request so far.
@@ -140,7 +140,7 @@ pub enum Fault {
     AnswerLost,
 }
 
-impl ApiServer {
+impl DiagnosisStore {
     /// Somebody else patches every diagnosis.
     pub fn edit(&mut self, patch: &Value) {
         for (key, mut object) in std::mem::take(&mut self.stored) {

@@ -7,7 +7,7 @@ mod rounds;
 pub use build::warning;
 use kube::Client;
 
-use self::{outbox::Outbox, rounds::Rounds};
+use self::{outbox::EventOutbox, rounds::Rounds};
 use super::{QueueReport, Sink, Transition, View};
 use crate::{
     api::PodFailureDiagnosis,
@@ -19,7 +19,7 @@ use crate::{
 const RESEND_WITHIN: Seconds = 120;
 
 pub struct Events {
-    pub outbox: Outbox,
+    pub outbox: EventOutbox,
     rounds: Rounds,
 }
 
@@ -64,7 +64,7 @@ impl Sink for Events {
 
 impl Events {
     pub fn new(client: Client) -> Self {
-        Self { outbox: Outbox::new(client), rounds: Rounds::default() }
+        Self { outbox: EventOutbox::new(client), rounds: Rounds::default() }
     }
 
     fn announce_failures(

@@ -20,7 +20,7 @@ const REFUSED_PAUSE: Seconds = 10;
 /// The places that the namespaces share. One alone gets fewer than may be sent at once.
 const AT_ONCE: usize = 4;
 
-pub struct Outbox {
+pub struct EventOutbox {
     client: Client,
     requests: RequestPool<(Queued, Result<(), ApiError>)>,
     queue: FairQueue<Queued>,
@@ -37,7 +37,7 @@ struct Queued {
     since: Time,
 }
 
-impl Outbox {
+impl EventOutbox {
     pub fn new(client: Client) -> Self {
         Self {
             client,

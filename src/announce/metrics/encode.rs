@@ -7,10 +7,10 @@ use prometheus_client::{
     metrics::MetricType::{Counter, Gauge},
 };
 
-use super::series::{Active, ProblemLabels, Series, WorkloadLabels};
+use super::series::{Active, ExportedSeries, ProblemLabels, WorkloadLabels};
 use crate::api::Severity;
 
-impl Series {
+impl ExportedSeries {
     pub fn encode(&self, mut encoder: DescriptorEncoder, last_scrape: Option<Instant>) -> fmt::Result {
         let help = "1 on the replica that diagnoses, once it has read the cluster.";
         encoder.encode_descriptor("poddiag_leader", help, None, Gauge)?.encode_gauge(&i64::from(self.is_leader))?;

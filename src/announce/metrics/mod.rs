@@ -11,14 +11,14 @@ use std::{
 
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::histogram::Histogram};
 
-use self::series::Series;
+use self::series::ExportedSeries;
 use super::{Sink, View};
 use crate::{model::Time, record::Written};
 
 /// Clones share their values, so the main loop updates one while the HTTP server reads another.
 #[derive(Clone, Debug)]
 pub struct DiagnosisMetrics {
-    series: Arc<Mutex<Series>>,
+    series: Arc<Mutex<ExportedSeries>>,
     pub time_to_diagnosis: Histogram,
 }
 
@@ -45,7 +45,7 @@ impl Sink for DiagnosisMetrics {
 }
 
 impl DiagnosisMetrics {
-    pub fn series(&self) -> MutexGuard<'_, Series> {
+    pub fn series(&self) -> MutexGuard<'_, ExportedSeries> {
         self.series.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

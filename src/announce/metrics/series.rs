@@ -20,7 +20,7 @@ const REFRESH_EVERY: Seconds = 2;
 const UNREADY_AFTER: Seconds = 30;
 
 #[derive(Debug, Default)]
-pub struct Series {
+pub struct ExportedSeries {
     /// Kept with the series, so that no scrape shows a leader without its diagnoses.
     pub(super) is_leader: bool,
     refreshed: Time,
@@ -73,7 +73,7 @@ pub(super) struct LostNode {
     pub worst: Severity,
 }
 
-impl Series {
+impl ExportedSeries {
     pub fn count(&mut self, diagnosis: &Stored, failures: usize) {
         self.update_problem(diagnosis).failures += failures as u64;
     }

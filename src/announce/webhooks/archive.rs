@@ -12,7 +12,7 @@ use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinSet;
 
-use super::subject::Subject;
+use super::subject::IncidentSummary;
 use crate::{
     error::ApiError,
     k8s::OwnConfigMap,
@@ -26,10 +26,10 @@ const PAUSE_AFTER_A_FAULT: Seconds = 15;
 
 /// One incident that one receiver takes for open.
 #[derive(Serialize, Deserialize)]
-pub struct Record<'a> {
+pub struct ArchivedIncident<'a> {
     pub incident: String,
     pub receiver: String,
-    pub subject: Cow<'a, Subject>,
+    pub subject: Cow<'a, IncidentSummary>,
 }
 
 pub struct Archive {
@@ -96,13 +96,13 @@ impl Archive {
 }
 
 /// A ConfigMap holds 1 MiB. Side by side, the records of one incident compress to little more than one.
-pub fn encode(mut records: Vec<Record>) -> Vec<u8> {
+pub fn encode(mut records: Vec<ArchivedIncident>) -> Vec<u8> {
     records.sort_by(|one, other| one.incident.cmp(&other.incident));
     let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
     serde_json::to_writer(BufWriter::new(&mut gzip), &records).expect("names are JSON");
     gzip.finish().expect("it writes to memory")
 }
 
-pub fn decode(content: &[u8]) -> io::Result<Vec<Record<'static>>> {
+pub fn decode(content: &[u8]) -> io::Result<Vec<ArchivedIncident<'static>>> {
     Ok(serde_json::from_reader(BufReader::new(GzDecoder::new(content)))?)
 }

@@ -10,15 +10,15 @@ use futures::{FutureExt, future::BoxFuture};
 use tokio::sync::watch;
 
 use super::{
-    archive::Record,
+    archive::ArchivedIncident,
     diagnoses::EachDiagnosis,
     incidents::Incidents,
-    mark::{Mark, Standing, episode_of},
+    mark::{Mark, MarkState, episode_of},
     news::Audience,
     outbox::Outbox,
     post::Clients,
     receiver::{Grouping, Receiver},
-    subject::Subject,
+    subject::IncidentSummary,
 };
 use crate::{
     announce::View,
@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// Decides what is news to a receiver, and queues it.
-pub trait Teller {
+pub trait Notifier {
     fn on_written(&mut self, written: &Written, audience: &mut Audience);
 
     /// Compares all diagnoses with what they store as told. `after_a_gap` is false for a receiver that is new.
@@ -41,7 +41,7 @@ pub struct Channel {
     /// A request that is being retried follows a change of its address.
     receiver: watch::Sender<Arc<Receiver>>,
     cluster_name: Option<Name>,
-    teller: Box<dyn Teller>,
+    notifier: Box<dyn Notifier>,
     pub outbox: Outbox,
     /// It yields whether the notice has arrived.
     request: Option<BoxFuture<'static, bool>>,
@@ -49,11 +49,11 @@ pub struct Channel {
 
 impl Channel {
     pub fn new(receiver: Receiver, cluster_name: Option<Name>) -> Self {
-        let teller = teller_for(&receiver);
+        let notifier = notifier_for(&receiver);
         Self {
             receiver: watch::Sender::new(receiver.into()),
             cluster_name,
-            teller,
+            notifier,
             outbox: Outbox::default(),
             request: None,
         }
@@ -71,12 +71,12 @@ impl Channel {
 
     /// Forgets all that is not stored.
     pub fn reset(&mut self) {
-        self.teller = teller_for(&self.receiver.borrow());
+        self.notifier = notifier_for(&self.receiver.borrow());
         (self.outbox, self.request) = (Outbox::default(), None);
     }
 
     /// Learns what former leaders have left open, from their archive and then from the marks, which may be newer.
-    pub fn recall(&mut self, archived: &[Record], view: &View) {
+    pub fn recall(&mut self, archived: &[ArchivedIncident], view: &View) {
         let (receiver, unended) = (self.receiver.borrow(), &mut self.outbox.unended);
         for record in archived.iter().filter(|record| record.receiver == receiver.id) {
             if let Ok(incident) = record.incident.parse() {
@@ -86,19 +86,19 @@ impl Channel {
         let mut marked: Vec<_> =
             view.recorder.diagnoses().filter_map(|it| Some((it, Mark::stored(it, &receiver)?))).collect();
         // An incident is open while any mark says so, and a root names it better than a victim.
-        marked.sort_by_key(|(_, mark)| (mark.standing != Standing::Ended, mark.standing == Standing::Folded));
+        marked.sort_by_key(|(_, mark)| (mark.standing != MarkState::Ended, mark.standing == MarkState::Folded));
         for (diagnosis, mark) in marked {
             let is_outdated = receiver.grouping == Grouping::Diagnosis && mark.incident != episode_of(diagnosis);
-            if mark.standing == Standing::Ended {
+            if mark.standing == MarkState::Ended {
                 unended.remove(mark.incident);
             } else if !is_outdated && !unended.has(mark.incident) {
-                unended.add(mark.incident, Subject::of(diagnosis, mark.severity));
+                unended.add(mark.incident, IncidentSummary::of(diagnosis, mark.severity));
             }
         }
     }
 
-    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        self.outbox.unended.all().map(|(incident, subject)| Record {
+    pub fn records(&self) -> impl Iterator<Item = ArchivedIncident<'_>> {
+        self.outbox.unended.all().map(|(incident, subject)| ArchivedIncident {
             incident: incident.to_string(),
             receiver: self.receiver.borrow().id.clone(),
             subject: Cow::Borrowed(subject),
@@ -106,22 +106,22 @@ impl Channel {
     }
 
     pub fn on_written(&mut self, written: &Written, view: &View, now: Time) {
-        self.tell(view, now, |teller, audience| teller.on_written(written, audience));
+        self.tell(view, now, |notifier, audience| notifier.on_written(written, audience));
     }
 
     pub fn catch_up(&mut self, view: &View, now: Time, after_a_gap: bool) {
-        self.tell(view, now, |teller, audience| teller.catch_up(audience, after_a_gap));
+        self.tell(view, now, |notifier, audience| notifier.catch_up(audience, after_a_gap));
     }
 
     pub fn tick(&mut self, view: &View, now: Time) {
-        self.tell(view, now, |teller, audience| teller.tick(audience));
+        self.tell(view, now, |notifier, audience| notifier.tick(audience));
     }
 
-    fn tell(&mut self, view: &View, now: Time, work: impl FnOnce(&mut dyn Teller, &mut Audience)) {
+    fn tell(&mut self, view: &View, now: Time, work: impl FnOnce(&mut dyn Notifier, &mut Audience)) {
         let receiver = self.receiver.borrow().clone();
         let cluster_name = self.cluster_name.as_deref();
         work(
-            &mut *self.teller,
+            &mut *self.notifier,
             &mut Audience { receiver: &receiver, cluster_name, outbox: &mut self.outbox, view, now },
         );
     }
@@ -153,7 +153,7 @@ impl Channel {
     }
 }
 
-fn teller_for(receiver: &Receiver) -> Box<dyn Teller> {
+fn notifier_for(receiver: &Receiver) -> Box<dyn Notifier> {
     match receiver.grouping {
         Grouping::Diagnosis => Box::new(EachDiagnosis::default()),
         Grouping::Incident => Box::new(Incidents::default()),

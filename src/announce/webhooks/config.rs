@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::{
     formats,
-    receiver::{Address, Filter, Format, Grouping, Receiver},
+    receiver::{Filter, Grouping, PayloadFormat, Receiver, ReceiverUrl},
 };
 use crate::{
     cause::Cause,
@@ -147,21 +147,22 @@ impl Entry {
             self.format.as_deref().unwrap_or("cloudevents"),
             "cloudevents, slack, teams or pagerduty",
         )?;
-        let usual_grouping = if format == Format::CloudEvents { "diagnosis" } else { "incident" };
+        let usual_grouping = if format == PayloadFormat::CloudEvents { "diagnosis" } else { "incident" };
         let grouping: Grouping =
             choice("grouping", self.grouping.as_deref().unwrap_or(usual_grouping), "incident or diagnosis")?;
-        let has_a_rate = matches!(format, Format::Slack | Format::Teams) && grouping == Grouping::Incident;
+        let has_a_rate =
+            matches!(format, PayloadFormat::Slack | PayloadFormat::Teams) && grouping == Grouping::Incident;
         if self.messages_per_minute.is_some() && !has_a_rate {
             return Err("messagesPerMinute is only for incidents in slack or teams, which can take a digest".into());
         }
-        if self.routing_key_file.is_some() != (format == Format::PagerDuty) {
+        if self.routing_key_file.is_some() != (format == PayloadFormat::PagerDuty) {
             return Err("format pagerduty needs a routingKeyFile, and no other format takes one".into());
         }
         let filter = self.filter()?;
         let address = match (self.url, self.url_file) {
-            (Some(url), None) => Address::Inline(url),
-            (None, Some(file)) => Address::File(folder.join(file)),
-            (None, None) if format == Format::PagerDuty => Address::Inline(formats::EVENTS_API.into()),
+            (Some(url), None) => ReceiverUrl::Inline(url),
+            (None, Some(file)) => ReceiverUrl::File(folder.join(file)),
+            (None, None) if format == PayloadFormat::PagerDuty => ReceiverUrl::Inline(formats::EVENTS_API.into()),
             _ => return Err("give either url or urlFile".into()),
         };
         let receiver = Receiver {

@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    channel::Teller,
-    mark::{Mark, Standing, episode_of},
+    channel::Notifier,
+    mark::{Mark, MarkState, episode_of},
     news::{Audience, News, is_down, opening_of},
     outbox::RETRIES_FOR,
 };
@@ -29,7 +29,7 @@ pub struct EachDiagnosis {
     swept: Time,
 }
 
-impl Teller for EachDiagnosis {
+impl Notifier for EachDiagnosis {
     fn on_written(&mut self, written: &Written, audience: &mut Audience) {
         let Some(diagnosis) = audience.view.recorder.diagnosis(written.after.key()) else { return };
         if !audience.outbox.has_room(diagnosis.namespace()) {
@@ -84,7 +84,7 @@ impl EachDiagnosis {
             // To a receiver that wants only worse things, the episode begins here.
             None if has_escalated && !audience.receiver.filter.is_on(opening) => Transition::Escalated,
             None => opening,
-            Some(mark) if mark.standing == Standing::Ended => return,
+            Some(mark) if mark.standing == MarkState::Ended => return,
             Some(_) if !diagnosis.is_active => Transition::Resolved,
             Some(mark) if diagnosis.severity <= mark.severity => return,
             Some(mark) if audience.outbox.has_lost(mark.incident) => opening,
@@ -100,7 +100,7 @@ impl EachDiagnosis {
         for (id, stand_in) in former.map(|(id, subject)| (id, subject.stand_in())).collect::<Vec<_>>() {
             end_without_diagnosis(id, &stand_in, audience);
         }
-        let standing = if transition == Transition::Resolved { Standing::Ended } else { Standing::Open };
+        let standing = if transition == Transition::Resolved { MarkState::Ended } else { MarkState::Open };
         let mark = Mark { incident, standing, severity };
         self.told.insert(key, mark);
         audience.tell(diagnosis.namespace(), &news(incident, diagnosis, transition, audience.view), vec![(key, mark)]);

@@ -8,14 +8,14 @@ use crate::{api::Severity, model::Digest, record::Stored};
 pub struct Mark {
     /// The episode of the diagnosis that opened the incident, which may be this one.
     pub incident: Digest,
-    pub standing: Standing,
+    pub standing: MarkState,
     /// Of the incident, as last told.
     pub severity: Severity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub enum Standing {
+pub enum MarkState {
     Open,
     /// It was told as the victim of another.
     Folded,

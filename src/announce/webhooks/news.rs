@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{
-    formats::{self, Setting},
+    formats::{self, Envelope},
     mark::Mark,
-    outbox::{Notice, Outbox, Part},
+    outbox::{Notice, NoticePart, Outbox},
     receiver::Receiver,
-    subject::Subject,
+    subject::IncidentSummary,
 };
 use crate::{
     announce::{Transition, View},
@@ -49,18 +49,22 @@ impl Audience<'_> {
 
     /// Queues the news in this lane, or only its marks if the receiver has not asked for its transition.
     pub fn tell(&mut self, lane: &Name, news: &News, marks: Vec<(DiagnosisKey, Mark)>) {
-        let body = self.receiver.filter.is_on(news.transition).then(|| formats::body(news, &self.setting()));
+        let body = self.receiver.filter.is_on(news.transition).then(|| formats::body(news, &self.envelope()));
         self.outbox.push(Notice::new(lane, body, vec![news.part(marks)]));
     }
 
-    pub fn setting(&self) -> Setting<'_> {
-        Setting { receiver: self.receiver, cluster_name: self.cluster_name, now: self.now }
+    pub fn envelope(&self) -> Envelope<'_> {
+        Envelope { receiver: self.receiver, cluster_name: self.cluster_name, now: self.now }
     }
 }
 
 impl News<'_> {
-    pub fn part(&self, marks: Vec<(DiagnosisKey, Mark)>) -> Part {
-        Part { incident: self.incident, news: Some((self.transition, Subject::of(&self.lead, self.severity))), marks }
+    pub fn part(&self, marks: Vec<(DiagnosisKey, Mark)>) -> NoticePart {
+        NoticePart {
+            incident: self.incident,
+            news: Some((self.transition, IncidentSummary::of(&self.lead, self.severity))),
+            marks,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use tokio::time::Instant;
 
-use super::{mark::Mark, subject::Subject, undelivered::Undelivered, unended::Unended};
+use super::{mark::Mark, subject::IncidentSummary, undelivered::Undelivered, unended::Unended};
 use crate::{
     announce::Transition,
     model::{DiagnosisKey, Digest, FairQueue, Name, Shares, Time},
@@ -37,25 +37,25 @@ pub struct Notice {
     /// Absent where there are only marks to store, once all before them have arrived.
     body: Option<String>,
     /// A digest has several.
-    parts: Vec<Part>,
+    parts: Vec<NoticePart>,
     expires: Instant,
 }
 
 /// What a notice means for one incident.
-pub struct Part {
+pub struct NoticePart {
     pub incident: Digest,
     /// Absent when diagnoses join it without a word.
-    pub news: Option<(Transition, Subject)>,
+    pub news: Option<(Transition, IncidentSummary)>,
     pub marks: Vec<(DiagnosisKey, Mark)>,
 }
 
 impl Notice {
-    pub fn new(lane: &Name, body: Option<String>, parts: Vec<Part>) -> Self {
+    pub fn new(lane: &Name, body: Option<String>, parts: Vec<NoticePart>) -> Self {
         Self { lane: lane.clone(), body, parts, expires: Instant::now() + RETRIES_FOR }
     }
 }
 
-impl Part {
+impl NoticePart {
     fn opens(&self) -> bool {
         matches!(self.news, Some((Transition::Opened | Transition::Reopened, _)))
     }
@@ -108,7 +108,7 @@ impl Outbox {
         None
     }
 
-    fn follows_a_lost_opening(&mut self, part: &Part) -> bool {
+    fn follows_a_lost_opening(&mut self, part: &NoticePart) -> bool {
         if part.ends() && self.lost.remove(&part.incident) {
             self.undelivered.remove(part.incident);
             self.unended.remove(part.incident);
@@ -118,7 +118,7 @@ impl Outbox {
     }
 
     pub fn on_arrived(&mut self) {
-        for Part { incident, news, marks } in self.take_under_way() {
+        for NoticePart { incident, news, marks } in self.take_under_way() {
             self.arrived.extend(marks);
             let Some((transition, subject)) = news else { continue };
             self.lost.remove(&incident);
@@ -147,7 +147,7 @@ impl Outbox {
         }
     }
 
-    fn take_under_way(&mut self) -> Vec<Part> {
+    fn take_under_way(&mut self) -> Vec<NoticePart> {
         self.under_way.take().map(|notice| notice.parts).unwrap_or_default()
     }
 
@@ -178,7 +178,7 @@ mod tests {
     fn marks_that_wait_behind_a_notice_are_not_counted_as_notices() {
         let mut outbox = Outbox::default();
         for body in [Some("opened".into()), None] {
-            let part = Part { incident: Digest::of(&["web"]), news: None, marks: Vec::new() };
+            let part = NoticePart { incident: Digest::of(&["web"]), news: None, marks: Vec::new() };
             outbox.push(Notice::new(&"shop".into(), body, vec![part]));
         }
         assert!(outbox.start_next().is_some());

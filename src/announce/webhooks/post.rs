@@ -16,7 +16,7 @@ use tokio::{
 
 use super::{
     formats,
-    receiver::{Format, Receiver},
+    receiver::{PayloadFormat, Receiver},
 };
 use crate::{outbound, text};
 
@@ -81,8 +81,8 @@ impl Clients {
     async fn post(&self, receiver: &Receiver, body: &str) -> Result<(), PostError> {
         let url = receiver.url()?;
         let content_type = match receiver.format {
-            Format::CloudEvents => "application/cloudevents+json; charset=utf-8",
-            Format::Slack | Format::Teams | Format::PagerDuty => "application/json",
+            PayloadFormat::CloudEvents => "application/cloudevents+json; charset=utf-8",
+            PayloadFormat::Slack | PayloadFormat::Teams | PayloadFormat::PagerDuty => "application/json",
         };
         let body = match receiver.routing_key()? {
             Some(key) => formats::with_routing_key(body, &key)?,

@@ -18,11 +18,11 @@ pub struct Receiver {
     pub name: String,
     /// What the diagnoses store in place of its name.
     pub id: String,
-    pub format: Format,
+    pub format: PayloadFormat,
     pub grouping: Grouping,
     /// `None` where there is no rate.
     pub messages_per_minute: Option<usize>,
-    pub address: Address,
+    pub address: ReceiverUrl,
     pub signing_key_file: Option<PathBuf>,
     pub routing_key_file: Option<PathBuf>,
     pub filter: Filter,
@@ -30,7 +30,7 @@ pub struct Receiver {
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::Display)]
 #[strum(ascii_case_insensitive)]
-pub enum Format {
+pub enum PayloadFormat {
     CloudEvents,
     Slack,
     Teams,
@@ -46,7 +46,7 @@ pub enum Grouping {
 }
 
 /// A URL is often the credential itself, so this has no `Debug`.
-pub enum Address {
+pub enum ReceiverUrl {
     Inline(String),
     File(PathBuf),
 }
@@ -65,8 +65,8 @@ pub struct Filter {
 impl Receiver {
     pub fn url(&self) -> Result<Url, String> {
         let (text, origin) = match &self.address {
-            Address::Inline(url) => (url.clone(), "url".to_owned()),
-            Address::File(file) => (read_credential("urlFile", file)?, format!("urlFile {}", file.display())),
+            ReceiverUrl::Inline(url) => (url.clone(), "url".to_owned()),
+            ReceiverUrl::File(file) => (read_credential("urlFile", file)?, format!("urlFile {}", file.display())),
         };
         web_address(text.trim()).ok_or_else(|| format!("{origin} must hold one http or https URL"))
     }

@@ -13,7 +13,7 @@ use crate::{
 
 /// It holds only names, since it is stored outside the diagnosis's namespace.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Subject {
+pub struct IncidentSummary {
     namespace: String,
     name: String,
     uid: Option<String>,
@@ -24,7 +24,7 @@ pub struct Subject {
     pub severity: Severity,
 }
 
-impl Subject {
+impl IncidentSummary {
     pub fn of(diagnosis: &Stored, severity: Severity) -> Self {
         let PodFailureDiagnosis { metadata, spec, status, .. } = diagnosis.unpack();
         Self {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::subject::Subject;
+use super::subject::IncidentSummary;
 use crate::model::{DiagnosisKey, Digest, Seconds, Time};
 
 /// A receiver that has refused an ending for this long will never take it.
@@ -21,13 +21,13 @@ pub struct Unended {
 
 struct Entry {
     key: DiagnosisKey,
-    subject: Subject,
+    subject: IncidentSummary,
     first_refused: Option<Time>,
 }
 
 impl Unended {
     /// An incident keeps the subject that it opened with.
-    pub fn add(&mut self, incident: Digest, subject: Subject) {
+    pub fn add(&mut self, incident: Digest, subject: IncidentSummary) {
         let severity = subject.severity;
         let new = || Entry { key: subject.key(), subject, first_refused: None }.into();
         let known = &mut self.by_incident.entry(incident).or_insert_with(new).subject;
@@ -64,18 +64,18 @@ impl Unended {
     }
 
     /// Those whose ending may be queued, if they are over.
-    pub fn owed(&self) -> impl Iterator<Item = (Digest, DiagnosisKey, &Subject)> {
+    pub fn owed(&self) -> impl Iterator<Item = (Digest, DiagnosisKey, &IncidentSummary)> {
         let owed = self.by_incident.iter().filter(|(id, _)| !self.ending.contains(id) && !self.refused.contains(id));
         owed.map(|(incident, entry)| (*incident, entry.key, &entry.subject))
     }
 
     /// The incidents of this diagnosis whose ending is not on its way.
-    pub fn of_diagnosis(&self, key: DiagnosisKey) -> impl Iterator<Item = (Digest, &Subject)> {
+    pub fn of_diagnosis(&self, key: DiagnosisKey) -> impl Iterator<Item = (Digest, &IncidentSummary)> {
         let own = self.by_incident.iter().filter(move |(id, entry)| entry.key == key && !self.ending.contains(id));
         own.map(|(incident, entry)| (*incident, &entry.subject))
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (Digest, &Subject)> {
+    pub fn all(&self) -> impl Iterator<Item = (Digest, &IncidentSummary)> {
         self.by_incident.iter().map(|(incident, entry)| (*incident, &entry.subject))
     }
 

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{
     episode::Period,
     page::hours,
-    tally::{Failing, Part, Tally},
+    tally::{Failing, Tally, TimeBucket},
 };
 use crate::{
     api::{self, Memory},
@@ -26,7 +26,7 @@ fn label(time: Time, length: i64) -> String {
 pub fn course(tally: &Tally) -> Markup {
     let period = tally.period();
     let most = tally.course.iter().map(|part| part.figures.seconds_failing).max().unwrap_or(0);
-    let start = |part: &Part| api::unstamp(part.from);
+    let start = |part: &TimeBucket| api::unstamp(part.from);
     let first = tally.course.first().map_or(period.from, start);
     html! {
         figure {

@@ -12,7 +12,7 @@ use crate::{
 
 /// As the metrics name it, with its kind in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Workload {
+pub struct WorkloadName {
     pub namespace: String,
     pub kind: String,
     pub name: String,
@@ -20,8 +20,8 @@ pub struct Workload {
 
 /// One stretch of time in which one diagnosis was active.
 #[derive(Clone, Debug)]
-pub struct Episode {
-    pub workload: Workload,
+pub struct PastEpisode {
+    pub workload: WorkloadName,
     pub team: Option<String>,
     /// Empty for a cause of the whole pod.
     pub container: String,
@@ -36,8 +36,8 @@ pub struct Episode {
 
 #[derive(Default)]
 pub struct Past {
-    pub source: Source,
-    pub episodes: Vec<Episode>,
+    pub source: DataSource,
+    pub episodes: Vec<PastEpisode>,
     /// How far back the source reaches, where that is known.
     pub seen_from: Option<Time>,
     /// Before this, it has nothing to say on whether anything failed.
@@ -50,7 +50,7 @@ pub struct Past {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Source {
+pub enum DataSource {
     Prometheus,
     #[default]
     Diagnoses,
@@ -64,14 +64,14 @@ pub struct Period {
 
 /// What the report is about.
 #[derive(Clone)]
-pub struct Scope {
+pub struct ReportScope {
     pub period: Period,
     /// Empty for all.
     pub namespaces: Vec<String>,
     pub target: Option<Target>,
 }
 
-impl Workload {
+impl WorkloadName {
     pub fn of(diagnosis: &PodFailureDiagnosis) -> Self {
         let workload = &diagnosis.spec.workload;
         Self {
@@ -82,13 +82,13 @@ impl Workload {
     }
 }
 
-impl fmt::Display for Workload {
+impl fmt::Display for WorkloadName {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}/{}", self.kind, self.name)
     }
 }
 
-impl Episode {
+impl PastEpisode {
     /// `None` while it fails.
     pub fn failed_until(&self) -> Option<Time> {
         self.recovered.or(self.ended)
@@ -97,7 +97,7 @@ impl Episode {
     pub fn is_of(&self, diagnosis: &PodFailureDiagnosis) -> bool {
         self.cause == diagnosis.spec.cause
             && self.container == diagnosis.spec.container.as_deref().unwrap_or_default()
-            && self.workload == Workload::of(diagnosis)
+            && self.workload == WorkloadName::of(diagnosis)
     }
 }
 
@@ -125,8 +125,8 @@ impl Period {
     }
 }
 
-impl Scope {
-    pub fn has(&self, workload: &Workload) -> bool {
+impl ReportScope {
+    pub fn has(&self, workload: &WorkloadName) -> bool {
         (self.namespaces.is_empty() || self.namespaces.contains(&workload.namespace))
             && self.target.as_ref().is_none_or(|target| target.is(&workload.kind, &workload.name))
     }

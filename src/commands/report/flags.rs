@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use super::{
-    episode::{Period, Scope},
+    episode::{Period, ReportScope},
     from_diagnoses, html,
-    page::Page,
+    page::ReportPage,
     sources,
     tally::{By, Tally},
 };
@@ -27,7 +27,7 @@ use crate::{
   poddiag report --prometheus service/monitoring/prometheus:9090
   poddiag report --since 30d --by cause -o html > failures.html
   poddiag report deployment/checkout -n shop --since 2d -o markdown")]
-pub struct Report {
+pub struct ReportFlags {
     /// One workload, such as deployment/web, for its timeline [default: all, in all namespaces unless -n names some]
     #[arg(value_name = "TYPE/NAME")]
     target: Option<Target>,
@@ -60,7 +60,7 @@ fn parse_length(text: &str) -> Result<Seconds, String> {
     (60..=400 * 86_400).contains(&seconds).then_some(seconds).ok_or_else(|| "expected from 1m to 400d".into())
 }
 
-impl Report {
+impl ReportFlags {
     pub async fn execute(self, connection: &Connection) -> Result<(), Error> {
         // Prometheus alone is enough for all but the fixes.
         let cluster = match connection.client().await {
@@ -79,7 +79,7 @@ impl Report {
         };
         let (input, scope) = sources::choose(prometheus.as_ref(), stored, asked).await?;
         let tally = Tally::of(&input, &scope, self.by);
-        let page = Page { tally: &tally, scope: &scope };
+        let page = ReportPage { tally: &tally, scope: &scope };
         print(&match self.output {
             Format::Text => page.render(&Terminal),
             Format::Markdown => page.render(&Markdown),
@@ -89,7 +89,7 @@ impl Report {
     }
 
     /// A workload is looked for in the context's namespace, as kubectl would.
-    fn scope(&self, connection: &Connection, of_the_context: Option<&String>) -> Result<Scope, Error> {
+    fn scope(&self, connection: &Connection, of_the_context: Option<&String>) -> Result<ReportScope, Error> {
         let mut namespaces = connection.namespace.clone();
         let mut target = self.target.clone();
         namespaces.extend(target.take_if(|target| target.kind == "Namespace").map(|target| target.name));
@@ -103,6 +103,6 @@ impl Report {
         }
         let now = model::now() + 1;
         let to = self.until.map_or(now, |until| until.as_second().clamp(2 * self.since, now));
-        Ok(Scope { period: Period { from: to - self.since, to }, namespaces, target })
+        Ok(ReportScope { period: Period { from: to - self.since, to }, namespaces, target })
     }
 }

@@ -5,7 +5,7 @@ use kube::{Api, Client, Resource, api::ListParams, core::NamespaceResourceScope}
 use serde::de::DeserializeOwned;
 
 use super::{
-    episode::{Episode, Past, Period, Scope, Source, Workload},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
     page::date,
 };
 use crate::{
@@ -20,14 +20,14 @@ use crate::{
 const USUAL_RETENTION: Seconds = 86_400;
 
 /// The diagnoses of one scope, which may be less than was asked for.
-pub struct Stored {
-    pub scope: Scope,
+pub struct StoredDiagnoses {
+    pub scope: ReportScope,
     pub diagnoses: Vec<PodFailureDiagnosis>,
     pub cron_jobs: Vec<CronJob>,
 }
 
 /// A user who may not read all namespaces gets `own_namespace`, if there is one to fall back on.
-pub async fn read(client: &Client, scope: &Scope, own_namespace: Option<&str>) -> Result<Stored, Error> {
+pub async fn read(client: &Client, scope: &ReportScope, own_namespace: Option<&str>) -> Result<StoredDiagnoses, Error> {
     let mut scope = scope.clone();
     let is_forbidden = |error: &ApiError| error.code == Some(403);
     let mut listed = list::<PodFailureDiagnosis>(client, &scope).await;
@@ -43,13 +43,14 @@ pub async fn read(client: &Client, scope: &Scope, own_namespace: Option<&str>) -
         Some(403) if !has_chosen => Error::Usage(format!("{error}. Choose a namespace with -n")),
         _ => Error::api("list diagnoses", error),
     })?;
-    let diagnoses = all.into_iter().filter(|diagnosis| scope.has(&Workload::of(diagnosis))).map(sanitized).collect();
+    let diagnoses =
+        all.into_iter().filter(|diagnosis| scope.has(&WorkloadName::of(diagnosis))).map(sanitized).collect();
     // Without them a CronJob's failures are only counted by the day.
     let cron_jobs = list(client, &scope).await.unwrap_or_default();
-    Ok(Stored { scope, diagnoses, cron_jobs })
+    Ok(StoredDiagnoses { scope, diagnoses, cron_jobs })
 }
 
-async fn list<K>(client: &Client, scope: &Scope) -> Result<Vec<K>, ApiError>
+async fn list<K>(client: &Client, scope: &ReportScope) -> Result<Vec<K>, ApiError>
 where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + DeserializeOwned + std::fmt::Debug,
 {
@@ -84,7 +85,7 @@ pub fn past(diagnoses: &[PodFailureDiagnosis], period: Period, now: Time) -> Pas
     let has_holes = period.starting_at(whole_from).from > period.starting_at(on_record_from).from;
     let holes = || format!("Incidents that ended before {} UTC may be missing.", date(api::stamp(whole_from)));
     Past {
-        source: Source::Diagnoses,
+        source: DataSource::Diagnoses,
         episodes,
         seen_from,
         on_record_from,
@@ -98,10 +99,10 @@ pub fn kept_since(diagnoses: &[PodFailureDiagnosis]) -> Option<Time> {
     diagnoses.iter().filter_map(|diagnosis| Some(diagnosis.current_episode()?.ended?.as_second())).min()
 }
 
-pub fn episodes_of(diagnosis: &PodFailureDiagnosis) -> impl Iterator<Item = Episode> {
+pub fn episodes_of(diagnosis: &PodFailureDiagnosis) -> impl Iterator<Item = PastEpisode> {
     let stored = diagnosis.current_episode().into_iter().chain(diagnosis.status.earlier_episodes.iter().cloned());
-    stored.map(|episode| Episode {
-        workload: Workload::of(diagnosis),
+    stored.map(|episode| PastEpisode {
+        workload: WorkloadName::of(diagnosis),
         team: diagnosis.status.team.clone(),
         container: diagnosis.spec.container.clone().unwrap_or_default(),
         cause: diagnosis.spec.cause.clone(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    episode::{Episode, Past, Period, Scope, Source, Workload},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
     queries::{LONGEST_SCRAPE_INTERVAL, Queries, own_label, renamed_label},
 };
 use crate::{
@@ -28,7 +28,7 @@ pub struct Points {
 }
 
 /// A workload, a container and a cause.
-type Problem = (Workload, String, String);
+type Problem = (WorkloadName, String, String);
 
 struct Point {
     at: Time,
@@ -36,7 +36,7 @@ struct Point {
     is_a_victim: bool,
 }
 
-pub async fn read(prometheus: &Prometheus, scope: &Scope) -> Result<Past, String> {
+pub async fn read(prometheus: &Prometheus, scope: &ReportScope) -> Result<Past, String> {
     let queries = Queries::new(&prometheus.settings().matchers, scope);
     let mut points = Points::default();
     for query in queries.activity() {
@@ -60,9 +60,9 @@ pub async fn read(prometheus: &Prometheus, scope: &Scope) -> Result<Past, String
     Ok(past)
 }
 
-fn workload_of(series: &Series) -> Workload {
+fn workload_of(series: &Series) -> WorkloadName {
     let [namespace, kind, name] = ["namespace", "workload_type", "workload"].map(|it| own_label(series, it).into());
-    Workload { namespace, kind, name }
+    WorkloadName { namespace, kind, name }
 }
 
 impl Points {
@@ -116,7 +116,7 @@ impl Points {
             for stretch in points.chunk_by(|one, next| self.is_unbroken(one.at, next.at, step, interval)) {
                 let (began, last) = (stretch[0].at.min(period.to - 1), stretch[stretch.len() - 1].at);
                 let ended = last + interval;
-                episodes.push(Episode {
+                episodes.push(PastEpisode {
                     workload: workload.clone(),
                     team: teams.get(workload).map(|team| (*team).into()),
                     container: container.clone(),
@@ -132,7 +132,7 @@ impl Points {
         }
         let seen_from = episodes.iter().map(|episode| episode.began).chain(self.leader.first().copied()).min();
         Past {
-            source: Source::Prometheus,
+            source: DataSource::Prometheus,
             episodes,
             seen_from,
             on_record_from: seen_from.unwrap_or(period.from).min(period.to - 1),

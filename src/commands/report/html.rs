@@ -4,12 +4,12 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{
     charts,
-    page::{Page, change, hours},
+    page::{ReportPage, change, hours},
     tally::Open,
 };
 use crate::commands::output::{Section, Sections, Table};
 
-pub fn render(page: &Page) -> String {
+pub fn render(page: &ReportPage) -> String {
     let (tally, period) = (page.tally, page.tally.period());
     let most = page.shown_groups().iter().map(|group| group.row.own.seconds_failing).max().unwrap_or(0);
     let bars = page.shown_groups().iter().map(|group| charts::bar(group.row.own.seconds_failing, most));
@@ -45,7 +45,7 @@ pub fn render(page: &Page) -> String {
     markup.into_string() + "\n"
 }
 
-fn headline_figures(page: &Page) -> Markup {
+fn headline_figures(page: &ReportPage) -> Markup {
     let total = &page.tally.total;
     let figure = |name: &str, value: String, difference: Option<(i64, String)>| {
         html! {

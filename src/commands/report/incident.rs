@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::episode::{Episode, Workload};
+use super::episode::{PastEpisode, WorkloadName};
 use crate::{api::Severity, model::Time};
 
 pub struct Incident<'a> {
-    pub workload: &'a Workload,
+    pub workload: &'a WorkloadName,
     pub causes: BTreeSet<&'a str>,
     pub severity: Severity,
     pub began: Time,
@@ -17,12 +17,12 @@ pub struct Incident<'a> {
 }
 
 /// In the order of their workloads, and then of time.
-pub fn join<'a>(episodes: impl Iterator<Item = &'a Episode>) -> Vec<Incident<'a>> {
+pub fn join<'a>(episodes: impl Iterator<Item = &'a PastEpisode>) -> Vec<Incident<'a>> {
     let mut episodes: Vec<_> = episodes.collect();
     episodes.sort_by_key(|episode| (&episode.workload, episode.began));
     let mut incidents = Vec::<Incident>::new();
     for episode in episodes {
-        let &Episode { ref workload, ref cause, severity, began, ended: resolved, .. } = episode;
+        let &PastEpisode { ref workload, ref cause, severity, began, ended: resolved, .. } = episode;
         let ended = episode.failed_until();
         match incidents.last_mut() {
             Some(last) if last.workload == workload && last.resolved.is_none_or(|end| end >= began) => {

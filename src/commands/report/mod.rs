@@ -1,6 +1,6 @@
 //! `poddiag report`: what failed in a period, for how long, and whose it was.
 //!
-//! `sources` takes the `Episode`s `from_prometheus` or `from_diagnoses`. `incident` joins those of one workload, `tally`
+//! `sources` takes the `PastEpisode`s `from_prometheus` or `from_diagnoses`. `incident` joins those of one workload, `tally`
 //! counts them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
 
 mod charts;
@@ -19,4 +19,4 @@ mod tally;
 mod tests;
 mod timeline;
 
-pub use flags::Report;
+pub use flags::ReportFlags;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    episode::{Scope, Source},
+    episode::{DataSource, ReportScope},
     tally::{By, Failing, Figures, Group, Open, Tally},
 };
 use crate::{
@@ -18,12 +18,12 @@ const GROUPS: usize = 30;
 const OPEN: usize = 10;
 const MOMENTS: usize = 200;
 
-pub struct Page<'a> {
+pub struct ReportPage<'a> {
     pub tally: &'a Tally,
-    pub scope: &'a Scope,
+    pub scope: &'a ReportScope,
 }
 
-impl Page<'_> {
+impl ReportPage<'_> {
     pub fn render(&self, layout: &impl Layout) -> String {
         let mut parts =
             vec![layout.headline(&format!("{}, {}", self.title(), self.dates())), layout.paragraph(&self.summary())];
@@ -191,14 +191,14 @@ impl Page<'_> {
     pub fn footnotes(&self) -> Vec<String> {
         let Tally { source, seen_from, total, notes, .. } = self.tally;
         let reach = match (source, seen_from) {
-            (Source::Prometheus, Some(_)) if total.before.is_none() => {
+            (DataSource::Prometheus, Some(_)) if total.before.is_none() => {
                 format!("From Prometheus, which has poddiag's metrics since {} UTC.", date(*seen_from))
             }
-            (Source::Prometheus, _) => "From Prometheus.".into(),
-            (Source::Diagnoses, Some(_)) => {
+            (DataSource::Prometheus, _) => "From Prometheus.".into(),
+            (DataSource::Diagnoses, Some(_)) => {
                 format!("From the stored diagnoses, which reach back to {} UTC.", date(*seen_from))
             }
-            (Source::Diagnoses, None) => "From the stored diagnoses, of which there are none.".into(),
+            (DataSource::Diagnoses, None) => "From the stored diagnoses, of which there are none.".into(),
         };
         let no_change =
             total.before.is_none().then(|| "Too little is kept of the time before to compare with it.".to_owned());

@@ -3,7 +3,7 @@
 //! A scrape that does not honour labels keeps its target's `namespace`, and renames ours to `exported_namespace`. The
 //! same can happen to any label, so each is asked for under both names.
 
-use super::episode::{Period, Scope};
+use super::episode::{Period, ReportScope};
 use crate::{
     diagnose::usage::{Matchers, Query, Span},
     model::{Seconds, Series},
@@ -27,7 +27,7 @@ pub struct Queries<'a> {
 }
 
 impl<'a> Queries<'a> {
-    pub fn new(everywhere: &'a Matchers, scope: &Scope) -> Self {
+    pub fn new(everywhere: &'a Matchers, scope: &ReportScope) -> Self {
         let selectors = narrowed(vec![everywhere.clone()], "namespace", &scope.namespaces);
         let workload = Vec::from_iter(scope.target.iter().map(|target| target.name.clone()));
         let selectors = narrowed(selectors, "workload", &workload);

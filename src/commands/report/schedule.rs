@@ -6,7 +6,7 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde::Serialize;
 
 use super::{
-    episode::{Period, Workload},
+    episode::{Period, WorkloadName},
     incident::Incident,
 };
 use crate::{api, model::Time};
@@ -19,7 +19,7 @@ pub struct Runs {
 
 /// A CronJob fails from a failed run until the next that succeeds. So each scheduled time in an incident stands for
 /// one failed run, the one before it.
-pub fn runs(workload: &Workload, incidents: &[&Incident], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
+pub fn runs(workload: &WorkloadName, incidents: &[&Incident], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
     let CronJob { metadata, spec, .. } = cron_jobs.iter().filter(|_| workload.kind == "cronjob").find(|cron_job| {
         cron_job.metadata.namespace.as_ref() == Some(&workload.namespace)
             && cron_job.metadata.name.as_ref() == Some(&workload.name)

@@ -1,19 +1,19 @@
 //! Chooses between Prometheus and the stored diagnoses. Either will do, and the report says what it lacks.
 
 use super::{
-    episode::{Past, Scope},
-    from_diagnoses::{self, Stored},
+    episode::{Past, ReportScope},
+    from_diagnoses::{self, StoredDiagnoses},
     from_prometheus,
-    tally::Input,
+    tally::ReportInput,
 };
 use crate::{error::Error, model, prometheus::Prometheus, text};
 
 /// Returns what has been read, and the scope that it covers.
 pub async fn choose(
     prometheus: Option<&Prometheus>,
-    stored: Result<Stored, Error>,
-    asked: Scope,
-) -> Result<(Input, Scope), Error> {
+    stored: Result<StoredDiagnoses, Error>,
+    asked: ReportScope,
+) -> Result<(ReportInput, ReportScope), Error> {
     let Some(prometheus) = prometheus else { return only_stored(stored?, &asked) };
     match (from_prometheus::read(prometheus, &asked).await, stored) {
         (Ok(past), stored) => Ok((with_fixes(past, stored.ok(), &asked), asked)),
@@ -31,19 +31,22 @@ pub async fn choose(
     }
 }
 
-fn with_fixes(mut past: Past, stored: Option<Stored>, asked: &Scope) -> Input {
-    let Some(Stored { scope, diagnoses, cron_jobs }) = stored else {
+fn with_fixes(mut past: Past, stored: Option<StoredDiagnoses>, asked: &ReportScope) -> ReportInput {
+    let Some(StoredDiagnoses { scope, diagnoses, cron_jobs }) = stored else {
         past.notes.push("The cluster's diagnoses could not be read, so no fixes are shown.".into());
-        return Input { past, diagnoses: Vec::new(), cron_jobs: Vec::new() };
+        return ReportInput { past, diagnoses: Vec::new(), cron_jobs: Vec::new() };
     };
     if scope.namespaces != asked.namespaces {
         past.notes
             .push(format!("Fixes are shown only for namespace {}, which you may read.", scope.namespaces.concat()));
     }
-    Input { past, diagnoses, cron_jobs }
+    ReportInput { past, diagnoses, cron_jobs }
 }
 
-fn only_stored(Stored { scope, diagnoses, cron_jobs }: Stored, asked: &Scope) -> Result<(Input, Scope), Error> {
+fn only_stored(
+    StoredDiagnoses { scope, diagnoses, cron_jobs }: StoredDiagnoses,
+    asked: &ReportScope,
+) -> Result<(ReportInput, ReportScope), Error> {
     let mut past = from_diagnoses::past(&diagnoses, scope.period, model::now());
     if past.on_record_from >= scope.period.to {
         let why =
@@ -53,5 +56,5 @@ fn only_stored(Stored { scope, diagnoses, cron_jobs }: Stored, asked: &Scope) ->
     if scope.namespaces != asked.namespaces {
         past.notes.push("You may not read all namespaces, so this is your context's. Name others with -n.".into());
     }
-    Ok((Input { past, diagnoses, cron_jobs }, scope))
+    Ok((ReportInput { past, diagnoses, cron_jobs }, scope))
 }

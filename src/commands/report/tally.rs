@@ -10,7 +10,7 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde::Serialize;
 
 use super::{
-    episode::{Episode, Past, Period, Scope, Source, Workload},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
     from_diagnoses,
     incident::{self, Incident},
     schedule::{self, Runs},
@@ -41,15 +41,15 @@ pub struct Tally {
     /// Later than was asked for, if the source does not reach back that far.
     pub from: Option<Timestamp>,
     pub to: Option<Timestamp>,
-    pub source: Source,
+    pub source: DataSource,
     pub seen_from: Option<Timestamp>,
-    pub total: Row,
+    pub total: GroupFigures,
     pub by: By,
     pub groups: Vec<Group>,
     pub worst: Vec<Failing>,
     pub flakiest: Vec<Failing>,
     /// Both periods in equal parts, or only this one if the one before was not seen.
-    pub course: Vec<Part>,
+    pub course: Vec<TimeBucket>,
     pub open: Vec<Open>,
     /// Only for one workload.
     pub timeline: Vec<Moment>,
@@ -67,7 +67,7 @@ pub struct Figures {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
+pub struct GroupFigures {
     #[serde(flatten)]
     pub own: Figures,
     /// Absent if the source does not reach back over the period before.
@@ -79,14 +79,14 @@ pub struct Row {
 pub struct Group {
     pub name: String,
     #[serde(flatten)]
-    pub row: Row,
+    pub row: GroupFigures,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failing {
     #[serde(flatten)]
-    pub workload: Workload,
+    pub workload: WorkloadName,
     pub team: Option<String>,
     pub causes: BTreeSet<String>,
     #[serde(flatten)]
@@ -101,7 +101,7 @@ pub struct Failing {
 }
 
 #[derive(Serialize)]
-pub struct Part {
+pub struct TimeBucket {
     pub from: Option<Timestamp>,
     #[serde(flatten)]
     pub figures: Figures,
@@ -110,7 +110,7 @@ pub struct Part {
 #[derive(Serialize)]
 pub struct Open {
     #[serde(flatten)]
-    pub workload: Workload,
+    pub workload: WorkloadName,
     pub cause: String,
     pub severity: Severity,
     pub team: Option<String>,
@@ -123,24 +123,24 @@ pub struct Open {
 }
 
 /// All that has been read.
-pub struct Input {
+pub struct ReportInput {
     pub past: Past,
     pub diagnoses: Vec<PodFailureDiagnosis>,
     pub cron_jobs: Vec<CronJob>,
 }
 
 impl Tally {
-    pub fn of(input: &Input, scope: &Scope, by: Option<By>) -> Self {
+    pub fn of(input: &ReportInput, scope: &ReportScope, by: Option<By>) -> Self {
         let past = &input.past;
         let period = scope.period.starting_at(past.on_record_from);
         let counted: Vec<_> = past.episodes.iter().filter(|episode| episode.severity > Severity::Info).collect();
         // A source that misses only the first hours of the period before still allows a fair comparison.
         let is_early_enough = |time: Time| time <= scope.period.before().from + scope.period.length() / 20;
         let sees_before = match past.source {
-            Source::Prometheus => past.seen_from.is_none_or(is_early_enough),
-            Source::Diagnoses => from_diagnoses::kept_since(&input.diagnoses).is_some_and(is_early_enough),
+            DataSource::Prometheus => past.seen_from.is_none_or(is_early_enough),
+            DataSource::Diagnoses => from_diagnoses::kept_since(&input.diagnoses).is_some_and(is_early_enough),
         };
-        let row = |episodes: &[&Episode]| Row::of(episodes, period, sees_before);
+        let row = |episodes: &[&PastEpisode]| GroupFigures::of(episodes, period, sees_before);
         let has_teams = counted.iter().any(|episode| episode.team.is_some());
         let usual = if scope.target.is_some() {
             By::Cause
@@ -192,8 +192,8 @@ impl Figures {
     }
 }
 
-impl Row {
-    fn of(episodes: &[&Episode], period: Period, sees_before: bool) -> Self {
+impl GroupFigures {
+    fn of(episodes: &[&PastEpisode], period: Period, sees_before: bool) -> Self {
         let [own, as_victim] = [false, true].map(|is_a_victim| {
             incident::join(episodes.iter().copied().filter(|episode| episode.is_a_victim == is_a_victim))
         });
@@ -218,7 +218,7 @@ fn shortfall(covered: Period, asked: Period) -> Option<String> {
     (covered != asked).then(|| format!("Only the last {covered} of the {asked} asked for are on record."))
 }
 
-fn grouped<'a>(episodes: &[&'a Episode], by: By) -> BTreeMap<String, Vec<&'a Episode>> {
+fn grouped<'a>(episodes: &[&'a PastEpisode], by: By) -> BTreeMap<String, Vec<&'a PastEpisode>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for episode in episodes {
         let name = match by {
@@ -232,7 +232,7 @@ fn grouped<'a>(episodes: &[&'a Episode], by: By) -> BTreeMap<String, Vec<&'a Epi
     groups
 }
 
-fn failing_workloads(incidents: &[Incident], input: &Input, period: Period) -> Vec<Failing> {
+fn failing_workloads(incidents: &[Incident], input: &ReportInput, period: Period) -> Vec<Failing> {
     let with_teams = input.past.episodes.iter().filter_map(|episode| Some((&episode.workload, episode.team.as_ref()?)));
     let teams: BTreeMap<_, _> = with_teams.collect();
     let in_it: Vec<_> = incidents.iter().filter(|incident| period.meets(incident.began, incident.ended)).collect();
@@ -257,27 +257,27 @@ fn first_of(mut all: Vec<Failing>, rank: impl Fn(&Failing) -> Option<(i64, usize
 }
 
 /// A part is a day where that gives a readable number of them.
-fn course(incidents: &[Incident], period: Period, sees_before: bool) -> Vec<Part> {
+fn course(incidents: &[Incident], period: Period, sees_before: bool) -> Vec<TimeBucket> {
     let days = period.length() / DAY;
     let parts = if period.length() % DAY == 0 && (3..=31).contains(&days) { days } else { 12 };
     let edge = |part: i64| period.from + period.length() * part / parts;
     let part = |number| {
         let part = Period { from: edge(number), to: edge(number + 1) };
-        Part { from: api::stamp(part.from), figures: Figures::of(incidents, part) }
+        TimeBucket { from: api::stamp(part.from), figures: Figures::of(incidents, part) }
     };
     (if sees_before { -parts } else { 0 }..parts).map(part).collect()
 }
 
 /// The worst first. Victims are left out, since they pass with their root.
-fn open(input: &Input, period: Period) -> Vec<Open> {
-    let is_open = |episode: &Episode| {
+fn open(input: &ReportInput, period: Period) -> Vec<Open> {
+    let is_open = |episode: &PastEpisode| {
         episode.severity > Severity::Info
             && !episode.is_a_victim
             && episode.began <= period.to
             && episode.ended.is_none_or(|ended| ended > period.to)
     };
-    let item = |episode: Episode, diagnosis| {
-        let Episode { workload, container, cause, severity, team, began, recovered, .. } = episode;
+    let item = |episode: PastEpisode, diagnosis| {
+        let PastEpisode { workload, container, cause, severity, team, began, recovered, .. } = episode;
         let recovering_since = recovered.filter(|at| *at <= period.to).and_then(api::stamp);
         (
             (workload.clone(), container, cause.clone()),

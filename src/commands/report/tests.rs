@@ -4,13 +4,13 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde_json::json;
 
 use super::{
-    episode::{Episode, Past, Period, Scope, Source, Workload},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
     from_diagnoses,
     from_prometheus::Points,
-    page::Page,
+    page::ReportPage,
     queries::Queries,
     schedule::Runs,
-    tally::{By, Figures, Input, Tally},
+    tally::{By, Figures, ReportInput, Tally},
 };
 use crate::{
     api::{self, PodFailureDiagnosis, Severity},
@@ -22,9 +22,9 @@ const HOUR: Time = 3600;
 const DAY: Time = 24 * HOUR;
 const WEEK: Period = Period { from: 107 * DAY, to: 114 * DAY };
 
-fn episode(kind: &str, cause: &str, began: Time, ended: Option<Time>) -> Episode {
-    Episode {
-        workload: Workload { namespace: "shop".into(), kind: kind.into(), name: "web".into() },
+fn episode(kind: &str, cause: &str, began: Time, ended: Option<Time>) -> PastEpisode {
+    PastEpisode {
+        workload: WorkloadName { namespace: "shop".into(), kind: kind.into(), name: "web".into() },
         team: None,
         container: "app".into(),
         cause: cause.into(),
@@ -36,16 +36,16 @@ fn episode(kind: &str, cause: &str, began: Time, ended: Option<Time>) -> Episode
     }
 }
 
-fn tally(episodes: Vec<Episode>, seen_from: Time, cron_jobs: Vec<CronJob>) -> Tally {
+fn tally(episodes: Vec<PastEpisode>, seen_from: Time, cron_jobs: Vec<CronJob>) -> Tally {
     let past = Past {
-        source: Source::Prometheus,
+        source: DataSource::Prometheus,
         episodes,
         seen_from: Some(seen_from),
         on_record_from: seen_from,
         ..Past::default()
     };
-    let scope = Scope { period: WEEK, namespaces: Vec::new(), target: None };
-    Tally::of(&Input { past, diagnoses: Vec::new(), cron_jobs }, &scope, Some(By::Cause))
+    let scope = ReportScope { period: WEEK, namespaces: Vec::new(), target: None };
+    Tally::of(&ReportInput { past, diagnoses: Vec::new(), cron_jobs }, &scope, Some(By::Cause))
 }
 
 #[test]
@@ -101,8 +101,12 @@ fn only_a_resolved_diagnosis_shows_that_the_period_before_is_still_kept() {
             "status": {"state": state, "episode": 1, "firstSeen": long_ago, "lastSeen": long_ago, "conditions": conditions},
         });
         let diagnoses = vec![serde_json::from_value(stored).unwrap()];
-        let input = Input { past: from_diagnoses::past(&diagnoses, WEEK, WEEK.to), diagnoses, cron_jobs: Vec::new() };
-        Tally::of(&input, &Scope { period: WEEK, namespaces: Vec::new(), target: None }, None).total.before.is_some()
+        let input =
+            ReportInput { past: from_diagnoses::past(&diagnoses, WEEK, WEEK.to), diagnoses, cron_jobs: Vec::new() };
+        Tally::of(&input, &ReportScope { period: WEEK, namespaces: Vec::new(), target: None }, None)
+            .total
+            .before
+            .is_some()
     };
     assert!(compares("Resolved") && !compares("Active"));
 }
@@ -123,7 +127,8 @@ fn a_gap_in_the_metrics_ends_an_episode_only_if_a_leader_was_scraped_in_it() {
         minutes(&[], &[(0, 20), (40, 10_080)]),
     ]);
     let past = points.into_past(&[], WEEK, 60);
-    let in_minutes = |episode: &Episode| [episode.began, episode.ended.unwrap()].map(|time| (time - WEEK.from) / 60);
+    let in_minutes =
+        |episode: &PastEpisode| [episode.began, episode.ended.unwrap()].map(|time| (time - WEEK.from) / 60);
     assert!(past.episodes.iter().map(in_minutes).eq([[10, 50], [70, 80]]), "{:?}", past.episodes);
     assert_eq!(past.caveats, ["Nothing is on record for 20m of this period, in which the operator was not scraped."]);
 }
@@ -150,7 +155,7 @@ fn what_a_release_stored_has_its_episode() {
 
 #[test]
 fn the_wait_for_a_resolution_joins_failures_but_is_no_time_failing() {
-    let recovered = |at: Time, episode| Episode { recovered: Some(WEEK.from + at), ..episode };
+    let recovered = |at: Time, episode| PastEpisode { recovered: Some(WEEK.from + at), ..episode };
     let episodes = vec![
         recovered(60, episode("deployment", "OOMKilled", 0, Some(660))),
         recovered(180, episode("deployment", "ConfigError", 120, Some(780))),
@@ -172,9 +177,10 @@ fn the_headline_of_stored_diagnoses_covers_no_more_than_is_kept() {
             })
         };
         let diagnoses = Vec::from_iter(open_for.map(|it| serde_json::from_value(stored(it)).unwrap()));
-        let input = Input { past: from_diagnoses::past(&diagnoses, period, WEEK.to), diagnoses, cron_jobs: Vec::new() };
-        let scope = Scope { period, namespaces: Vec::new(), target: None };
-        let page = Page { tally: &Tally::of(&input, &scope, None), scope: &scope };
+        let input =
+            ReportInput { past: from_diagnoses::past(&diagnoses, period, WEEK.to), diagnoses, cron_jobs: Vec::new() };
+        let scope = ReportScope { period, namespaces: Vec::new(), target: None };
+        let page = ReportPage { tally: &Tally::of(&input, &scope, None), scope: &scope };
         format!("{}: {}", page.length(), page.summary())
     };
     assert_eq!(headline(None, Period { from: WEEK.to - DAY, ..WEEK }), "24h: No incidents.");
@@ -193,7 +199,7 @@ fn every_range_is_aligned_to_its_step() {
     let everywhere = Matchers::default();
     for length in [60, 1000, DAY, 7 * DAY, 30 * DAY] {
         let period = Period { from: WEEK.to + 12_347 - length, to: WEEK.to + 12_347 };
-        let queries = Queries::new(&everywhere, &Scope { period, namespaces: Vec::new(), target: None });
+        let queries = Queries::new(&everywhere, &ReportScope { period, namespaces: Vec::new(), target: None });
         for query in queries.activity().chain(queries.recoveries()).chain(queries.teams()) {
             match query.span {
                 Span::Range { start, end, step } => assert_eq!((start % step, end % step), (0, 0), "{query:?}"),

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    episode::{Episode, Period},
+    episode::{PastEpisode, Period},
     page::hours,
-    tally::Input,
+    tally::ReportInput,
 };
 use crate::{
     api::{self, PodFailureDiagnosis},
@@ -23,7 +23,7 @@ pub struct Moment {
     pub what: String,
 }
 
-pub fn of(input: &Input, period: Period) -> Vec<Moment> {
+pub fn of(input: &ReportInput, period: Period) -> Vec<Moment> {
     let mut moments = Vec::new();
     for episode in input.past.episodes.iter().filter(|episode| period.meets(episode.began, episode.ended)) {
         let diagnosis = input.diagnoses.iter().find(|diagnosis| episode.is_of(diagnosis));
@@ -37,7 +37,7 @@ pub fn of(input: &Input, period: Period) -> Vec<Moment> {
 }
 
 /// A diagnosis describes only its current episode, and keeps the times and endings of the others.
-fn of_episode(episode: &Episode, diagnosis: Option<&PodFailureDiagnosis>) -> Vec<(Time, String)> {
+fn of_episode(episode: &PastEpisode, diagnosis: Option<&PodFailureDiagnosis>) -> Vec<(Time, String)> {
     let is_the_same = |stored: &api::Episode| {
         let until = stored.ended.map_or(Time::MAX, |ended| ended.as_second());
         episode.began < until.max(stored.began.as_second() + 1)
@@ -49,7 +49,7 @@ fn of_episode(episode: &Episode, diagnosis: Option<&PodFailureDiagnosis>) -> Vec
         diagnosis.and_then(PodFailureDiagnosis::current_episode).filter(|it| earlier.is_none() && is_the_same(it));
     let status = diagnosis.filter(|_| current.is_some()).map(|diagnosis| &diagnosis.status);
 
-    let Episode { cause, severity, .. } = episode;
+    let PastEpisode { cause, severity, .. } = episode;
     let place =
         if episode.container.is_empty() { String::new() } else { format!(" in container {}", episode.container) };
     let victim = if episode.is_a_victim { ", as the victim of another failure" } else { "" };

@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(clap::Args, Debug)]
-pub struct Run {
+pub struct RunFlags {
     /// Where to serve /metrics, /livez and /readyz: IP:PORT, or :PORT for every IPv6 and IPv4 address
     #[arg(long, default_value = ":8080", value_name = "ADDR")]
     listen: super::ListenAddress,
@@ -82,7 +82,7 @@ fn parse_label_key(key: &str) -> Result<String, &'static str> {
     is_valid.then(|| key.to_owned()).ok_or("expected the key of a label, such as team or example.com/owner")
 }
 
-impl Run {
+impl RunFlags {
     pub async fn execute(self, connection: &Connection) -> Result<(), Error> {
         self.start_logging();
         let chosen = connection.namespace.iter().filter(|_| !connection.all_namespaces).map(|name| name.trim());

@@ -19,7 +19,7 @@ use prometheus_client::{
 use crate::{
     announce::metrics::DiagnosisMetrics,
     cluster::{Source, Update},
-    control_plane::{Health, Report},
+    control_plane::{Health, HealthReport},
     model::Time,
 };
 
@@ -98,7 +98,7 @@ impl Metrics {
     }
 
     /// Every series. `scraper` is the address of a Prometheus, and `None` for anyone who keeps no history.
-    pub fn scrape(&self, control_plane: &Report, scraper: Option<IpAddr>, now: Time) -> String {
+    pub fn scrape(&self, control_plane: &HealthReport, scraper: Option<IpAddr>, now: Time) -> String {
         self.set_control_plane(control_plane);
         self.set_watch_ages(now);
         let last_scrape = scraper.and_then(|address| self.note_scrape(address));
@@ -107,7 +107,7 @@ impl Metrics {
         classic_text(&diagnoses) + &classic_text(&self.registry)
     }
 
-    fn set_control_plane(&self, report: &Report) {
+    fn set_control_plane(&self, report: &HealthReport) {
         self.control_plane.clear();
         for (component, health) in report.healths().filter(|(_, health)| *health != Health::Unknown) {
             let is_healthy = health == Health::Healthy;

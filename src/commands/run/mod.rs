@@ -20,7 +20,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-pub use self::flags::Run;
+pub use self::flags::RunFlags;
 use self::{engine::Engine, listen::ListenAddress, preflight::Access, server::Shared};
 use super::{
     prometheus::{self, PrometheusFlags},

@@ -21,7 +21,7 @@ use tokio::net::TcpListener;
 use super::metrics::Metrics;
 use crate::{
     cause::{Cause, catalogue},
-    control_plane::Report,
+    control_plane::HealthReport,
 };
 
 /// What the main loop, the HTTP server and the background tasks tell each other.
@@ -34,7 +34,7 @@ pub struct Shared {
     /// Whether this replica may write.
     pub is_leader: AtomicBool,
     /// The latest look at the control plane: all Unknown before the first, or if it is not watched.
-    pub control_plane: Mutex<Report>,
+    pub control_plane: Mutex<HealthReport>,
     pub metrics: Arc<Metrics>,
 }
 

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     controllers::Controllers,
-    hooks::{Hooks, Run},
+    hooks::{HookRun, Hooks},
     judge::{Decision, Judge, Strictness},
-    progress::Progress,
+    progress::RolloutProgress,
     stall::Stall,
     wanted::{Wanted, can_be_judged},
 };
@@ -70,7 +70,7 @@ pub enum State {
         findings: Vec<Finding>,
     },
     /// A hook that did not complete, and that Helm has deleted.
-    Deleted(Run),
+    Deleted(HookRun),
 }
 
 impl Gate {
@@ -155,7 +155,7 @@ impl Gate {
             let (Some(owner), Some(judge)) = (owner, self.judges.get_mut(&member.key)) else {
                 continue;
             };
-            match judge.decide(&Progress::of(owner, cluster), is_examining, now) {
+            match judge.decide(&RolloutProgress::of(owner, cluster), is_examining, now) {
                 Some(Decision::Done) if owner.succeeded.is_some() => member.state = State::Completed,
                 Some(Decision::Done) => member.state = State::RolledOut,
                 Some(Decision::Failed(findings)) => member.state = State::Failed { why: owner.failure(), findings },
@@ -192,13 +192,13 @@ impl Gate {
 
 impl Member {
     fn of(owner: &Owner, hook_of: Option<String>, cluster: &Cluster) -> Self {
-        let progress = Progress::of(owner, cluster);
+        let progress = RolloutProgress::of(owner, cluster);
         let (name, state, held_back) =
             (owner.this.to_string(), State::Waiting(progress.describe()), progress.held_back());
         Self { key: owner.key(), namespace: owner.namespace.clone(), name, hook_of, state, held_back }
     }
 
-    fn hook(hooks: &Hooks, hook: &str, run: &Run, cluster: &Cluster) -> Self {
+    fn hook(hooks: &Hooks, hook: &str, run: &HookRun, cluster: &Cluster) -> Self {
         let (namespace, hook_of) = (hooks.namespace.clone(), Some(hooks.release.clone()));
         let owner = hooks.owner(hook, cluster);
         if let Some(owner) = owner.filter(|owner| can_be_judged(owner, cluster)) {

@@ -20,13 +20,13 @@ pub struct Hooks {
     pub namespace: Name,
     pub release: String,
     /// The newest run of each Job or Pod in the namespace that may be a hook, by its name.
-    runs: BTreeMap<String, Run>,
+    runs: BTreeMap<String, HookRun>,
     /// The bare Pods in the namespace that are hooks of any release, as last seen.
     pods: BTreeMap<Name, Owner>,
 }
 
 #[derive(Clone, Default)]
-pub struct Run {
+pub struct HookRun {
     /// When it ended, or else when it was last known to run.
     pub at: Time,
     pub has_completed: bool,
@@ -42,7 +42,12 @@ pub struct Run {
 
 impl Hooks {
     /// Takes the runs that Events tell of, and the stored diagnoses of the namespace.
-    pub fn new(namespace: &Name, release: &str, runs: BTreeMap<String, Run>, stored: Vec<PodFailureDiagnosis>) -> Self {
+    pub fn new(
+        namespace: &Name,
+        release: &str,
+        runs: BTreeMap<String, HookRun>,
+        stored: Vec<PodFailureDiagnosis>,
+    ) -> Self {
         let mut hooks = Self { namespace: namespace.clone(), release: release.into(), runs, pods: BTreeMap::new() };
         stored.into_iter().for_each(|diagnosis| hooks.add_stored(diagnosis));
         hooks
@@ -60,7 +65,7 @@ impl Hooks {
         if !diagnosis.is_active() && !self.runs.contains_key(&job) {
             return;
         }
-        let run = self.runs.entry(job).or_insert(Run { at: api::unstamp(status.last_seen), ..Run::default() });
+        let run = self.runs.entry(job).or_insert(HookRun { at: api::unstamp(status.last_seen), ..HookRun::default() });
         run.is_certain |= status.helm_release.is_some();
         if !diagnosis.resolution().is_some_and(|end| matches!(&*end.reason, "Completed" | "Superseded")) {
             run.diagnoses.push(diagnosis);
@@ -135,7 +140,7 @@ impl Hooks {
     }
 
     /// People who start a CronJob's run by hand name it after the CronJob.
-    fn is_a_scheduled_run(&self, job: &str, run: &Run, cluster: &Cluster) -> bool {
+    fn is_a_scheduled_run(&self, job: &str, run: &HookRun, cluster: &Cluster) -> bool {
         let is_its_cron_job = |owner: &Owner| {
             let name = &*owner.this.name;
             owner.this.kind == "CronJob" && begins_with(job, name) && !self.is_the_charts_own_name(name, cluster)
@@ -149,14 +154,14 @@ impl Hooks {
         name == self.release || servers.any(|owner| owner.this.name == name || begins_with(&owner.this.name, name))
     }
 
-    fn belongs(&self, job: &str, run: &Run, cluster: &Cluster) -> bool {
+    fn belongs(&self, job: &str, run: &HookRun, cluster: &Cluster) -> bool {
         let may_be_a_test =
             job.get(self.release.len()..).is_some_and(|rest| rest.split('-').any(|word| word == "test"));
         run.is_certain
             || self.is_named_after_it(job, cluster) && !may_be_a_test && !self.is_a_scheduled_run(job, run, cluster)
     }
 
-    fn own_runs(&self, cluster: &Cluster) -> Vec<(&str, &Run)> {
+    fn own_runs(&self, cluster: &Cluster) -> Vec<(&str, &HookRun)> {
         let runs = self.runs.iter().map(|(job, run)| (job.as_str(), run));
         runs.filter(|(job, run)| self.belongs(job, run, cluster)).collect()
     }
@@ -167,11 +172,11 @@ impl Hooks {
     }
 
     /// The hooks that have not completed, and that nothing has overtaken.
-    pub fn outstanding(&self, cluster: &Cluster) -> Vec<(&str, &Run)> {
+    pub fn outstanding(&self, cluster: &Cluster) -> Vec<(&str, &HookRun)> {
         let (own, newest_revision) = (self.own_runs(cluster), self.newest_revision(cluster).unwrap_or(0));
-        let is_overtaken = |job: &str, run: &Run| {
+        let is_overtaken = |job: &str, run: &HookRun| {
             // Neither a guess nor a rollback may hide a failure, unless it is the same hook.
-            let overtakes = |&(other, later): &(&str, &Run)| {
+            let overtakes = |&(other, later): &(&str, &HookRun)| {
                 later.at > run.at && (later.is_certain && !later.may_be_of_a_rollback || is_the_same_hook(other, job))
             };
             newest_revision > run.at + SAME_UPGRADE || own.iter().any(overtakes)

@@ -6,7 +6,7 @@ mod tests;
 use std::collections::HashMap;
 
 use super::{
-    progress::{Progress, are_all_well, is_well},
+    progress::{RolloutProgress, are_all_well, is_well},
     stall::Stall,
     uptime,
 };
@@ -76,7 +76,7 @@ impl Judge {
     }
 
     /// `None` while it is too early to say.
-    pub fn decide(&mut self, progress: &Progress, is_examining: bool, now: Time) -> Option<Decision> {
+    pub fn decide(&mut self, progress: &RolloutProgress, is_examining: bool, now: Time) -> Option<Decision> {
         if progress.workload.succeeded.is_some() {
             return Some(Decision::Done);
         }
@@ -97,7 +97,7 @@ impl Judge {
     }
 
     /// Those of the pods that stay. A routine one counts only once the workload has given up.
-    fn failures_of(&self, progress: &Progress) -> Vec<&Failure> {
+    fn failures_of(&self, progress: &RolloutProgress) -> Vec<&Failure> {
         let has_given_up = progress.workload.failed.is_some();
         self.failures
             .values()
@@ -144,7 +144,7 @@ impl Judge {
         (now - done_since >= wait && self.doubt.is_none()).then_some(Decision::Done)
     }
 
-    fn stall_once_it_lasts(&mut self, progress: &Progress, now: Time) -> Option<Decision> {
+    fn stall_once_it_lasts(&mut self, progress: &RolloutProgress, now: Time) -> Option<Decision> {
         let findings = self.failures.values().map(|failure| &failure.finding);
         let findings: Vec<_> = findings.filter(|finding| is_still_down(finding, false, progress.cluster)).collect();
         let has_failed = |pod: &Pod| findings.iter().flat_map(|finding| &finding.pod).any(|it| it.id == pod.id);

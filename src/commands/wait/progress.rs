@@ -6,13 +6,13 @@ use crate::{
     record::Finding,
 };
 
-pub struct Progress<'a> {
+pub struct RolloutProgress<'a> {
     pub workload: &'a Owner,
     pub cluster: &'a Cluster,
     newest: NewestRevision<'a>,
 }
 
-impl<'a> Progress<'a> {
+impl<'a> RolloutProgress<'a> {
     pub fn of(workload: &'a Owner, cluster: &'a Cluster) -> Self {
         Self { workload, cluster, newest: NewestRevision::of(workload, cluster) }
     }

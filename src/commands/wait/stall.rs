@@ -1,6 +1,6 @@
 //! A rollout that will not finish by itself, although none of its newest pods need have failed.
 
-use super::progress::{Progress, are_all_well};
+use super::progress::{RolloutProgress, are_all_well};
 use crate::model::{Owner, Pod, Seconds};
 
 /// A controller's status lags a moment behind a change.
@@ -17,7 +17,7 @@ pub struct Stall {
 }
 
 impl Stall {
-    pub fn of(progress: &Progress, has_failed: impl Fn(&Pod) -> bool) -> Option<Self> {
+    pub fn of(progress: &RolloutProgress, has_failed: impl Fn(&Pod) -> bool) -> Option<Self> {
         let workload = progress.workload;
         if workload.rollout.is_done || !workload.rollout.is_observed {
             return None;
@@ -47,7 +47,7 @@ fn past_its_deadline(workload: &Owner) -> Option<Stall> {
 }
 
 /// A StatefulSet updates no pod while one is down, even if the newest spec is the cure.
-fn behind_an_old_pod(progress: &Progress, has_failed: impl Fn(&Pod) -> bool) -> Option<Stall> {
+fn behind_an_old_pod(progress: &RolloutProgress, has_failed: impl Fn(&Pod) -> bool) -> Option<Stall> {
     let is_at_rest = || are_all_well(&progress.staying_pods()) && progress.all_pods().all(|it| it.deletion().is_none());
     if progress.workload.this.kind != "StatefulSet" || !is_at_rest() {
         return None;

@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::Event;
 use kube::{Api, Client, Resource, api::ListParams, core::NamespaceResourceScope};
 use serde::de::DeserializeOwned;
 
-use super::hooks::{Hooks, Run};
+use super::hooks::{HookRun, Hooks};
 use crate::{
     api::PodFailureDiagnosis,
     error::{ApiError, Error},
@@ -45,11 +45,11 @@ where
 }
 
 /// The newest run of each Job's name.
-pub fn runs_in(mut events: Vec<Event>) -> BTreeMap<String, Run> {
+pub fn runs_in(mut events: Vec<Event>) -> BTreeMap<String, HookRun> {
     events
         .retain(|event| event.source.as_ref().and_then(|source| source.component.as_deref()) == Some("job-controller"));
     events.sort_by_key(time_of);
-    let mut by_uid = BTreeMap::<_, Run>::new();
+    let mut by_uid = BTreeMap::<_, HookRun>::new();
     for event in events {
         let job = &event.involved_object;
         let run = by_uid.entry((job.name.clone().unwrap_or_default(), job.uid.clone())).or_default();

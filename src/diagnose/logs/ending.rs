@@ -1,9 +1,9 @@
 //! Finds the entry that ended the process and follows it to its deepest cause.
 
-use super::entry::Entry;
+use super::entry::LogEntry;
 use super::level::Level;
 use super::phrases::Tone;
-use super::reading::{Kind, Reading};
+use super::reading::{EntryKind, Reading};
 use super::rule::Depth;
 use super::{Endpoint, LoggedError, endpoint, quoting, shortening, unknown};
 use crate::cause::{Cause, Confidence};
@@ -24,7 +24,7 @@ pub struct LastError<'a> {
     confidence: Confidence,
 }
 
-pub fn find_last_error<'a>(entries: &'a [Entry<'a>]) -> Option<LastError<'a>> {
+pub fn find_last_error<'a>(entries: &'a [LogEntry<'a>]) -> Option<LastError<'a>> {
     let (mut ordinary, mut recovered, mut exits) = (0, false, false);
     // What the program did next: it said that it lives with the error, or its logger went on with ordinary work.
     let (mut tolerated_at, mut logs_on) = (None, false);
@@ -34,7 +34,7 @@ pub fn find_last_error<'a>(entries: &'a [Entry<'a>]) -> Option<LastError<'a>> {
         let may_be_stopping = exits && !recovered && entries.len() - at <= READ_IN_FULL;
         if outlived && may_be_stopping && entry.level >= Some(Level::Error) {
             let reading = Reading::of(entry);
-            if reading.kind == Kind::Fatal || reading.is_error() && reading.tones.has(Tone::Exits) {
+            if reading.kind == EntryKind::Fatal || reading.is_error() && reading.tones.has(Tone::Exits) {
                 return Some(LastError { at, reading, confidence: Confidence::Medium });
             }
         }
@@ -44,22 +44,22 @@ pub fn find_last_error<'a>(entries: &'a [Entry<'a>]) -> Option<LastError<'a>> {
         }
         let reading = Reading::of(entry);
         match reading.kind {
-            Kind::Error if tolerated_at == Some(at + 1) => ordinary = OUTLIVED_AFTER.max(ordinary),
-            Kind::Error if ordinary >= 2 && !exits && reading.says_what_it_does_instead() => {
+            EntryKind::Error if tolerated_at == Some(at + 1) => ordinary = OUTLIVED_AFTER.max(ordinary),
+            EntryKind::Error if ordinary >= 2 && !exits && reading.says_what_it_does_instead() => {
                 ordinary += 1;
                 tolerated_at = Some(at);
             }
             // A traceback from a script's top level looks the same whether it was logged or uncaught.
-            Kind::Fatal if logs_on && entry.level == Some(Level::Warning) => ordinary += 1,
+            EntryKind::Fatal if logs_on && entry.level == Some(Level::Warning) => ordinary += 1,
             // Buffered output is flushed after a crash, but a start script may also have carried on.
-            Kind::Fatal | Kind::Error if outlived => {
+            EntryKind::Fatal | EntryKind::Error if outlived => {
                 let confidence = if ordinary < OUTLIVED_AFTER { Confidence::Medium } else { Confidence::Low };
-                let is_late_output = !recovered && ordinary < LATE_OUTPUT && reading.kind == Kind::Fatal;
+                let is_late_output = !recovered && ordinary < LATE_OUTPUT && reading.kind == EntryKind::Fatal;
                 return (entry.uncaught || is_late_output).then_some(LastError { at, reading, confidence });
             }
-            Kind::Fatal | Kind::Error => {
+            EntryKind::Fatal | EntryKind::Error => {
                 let says_so = exits || reading.tones.has(Tone::Exits) || entry.level.is_none() || entries.len() == 1;
-                let is_clear = if reading.kind == Kind::Fatal {
+                let is_clear = if reading.kind == EntryKind::Fatal {
                     ordinary <= 2 && !(logs_on && entry.is_python)
                 } else {
                     ordinary == 0 && says_so
@@ -67,23 +67,23 @@ pub fn find_last_error<'a>(entries: &'a [Entry<'a>]) -> Option<LastError<'a>> {
                 let confidence = if is_clear { Confidence::High } else { Confidence::Medium };
                 return Some(LastError { at, reading, confidence });
             }
-            Kind::Recovery => {
+            EntryKind::Recovery => {
                 recovered = true;
                 logs_on |= entry.level == Some(Level::Info);
             }
-            Kind::Ordinary | Kind::Survived => {
+            EntryKind::Ordinary | EntryKind::Survived => {
                 ordinary += 1;
                 logs_on |= entry.level == Some(Level::Info);
                 tolerated_at = (reading.tones.has(Tone::Tolerates) && !exits).then_some(at);
             }
-            Kind::WindingDown => exits |= reading.tones.has(Tone::Exits),
+            EntryKind::WindingDown => exits |= reading.tones.has(Tone::Exits),
         }
     }
     None
 }
 
 /// The earlier entry that holds the reason, when the last error leaves it open.
-fn find_reason<'a>(entries: &'a [Entry<'a>], last: &LastError<'a>) -> Option<(Reading<'a>, Confidence)> {
+fn find_reason<'a>(entries: &'a [LogEntry<'a>], last: &LastError<'a>) -> Option<(Reading<'a>, Confidence)> {
     let outcome = &last.reading;
     let is_open = outcome.only_reports() || outcome.depth() == Some(Depth::Outcome);
     if outcome.depth() == Some(Depth::Root) || (outcome.entry.uncaught && !is_open && outcome.depth().is_none()) {
@@ -100,7 +100,7 @@ fn find_reason<'a>(entries: &'a [Entry<'a>], last: &LastError<'a>) -> Option<(Re
             (Some(earlier), Some(later)) => earlier.abs_diff(later) <= 1,
             (None, None) => entry.level.is_none() || entry.level == Some(Level::Fatal),
             // A library writes its own error straight to stderr, and then its caller logs the failure.
-            (None, Some(_)) => outcome.kind == Kind::Fatal,
+            (None, Some(_)) => outcome.kind == EntryKind::Fatal,
             _ => false,
         };
         let is_related = is_open || (is_same_report && ordinary == 0);
@@ -108,13 +108,13 @@ fn find_reason<'a>(entries: &'a [Entry<'a>], last: &LastError<'a>) -> Option<(Re
             matches!(reading.cause(), Some(Cause::DependencyUnavailable | Cause::AuthenticationFailed));
         let was_attempt = gave_up || lost_its_server && is_about_server;
         match reading.kind {
-            Kind::Recovery => break,
-            Kind::Ordinary => ordinary += 1,
-            Kind::WindingDown => {}
-            Kind::Survived if !was_attempt || reading.tones.has(Tone::Tolerates) => {}
+            EntryKind::Recovery => break,
+            EntryKind::Ordinary => ordinary += 1,
+            EntryKind::WindingDown => {}
+            EntryKind::Survived if !was_attempt || reading.tones.has(Tone::Tolerates) => {}
             _ if !is_related => break,
             _ => {
-                let is_proven = is_open && (reading.kind == Kind::Fatal || ordinary == 0 && reading.is_error());
+                let is_proven = is_open && (reading.kind == EntryKind::Fatal || ordinary == 0 && reading.is_error());
                 let cap = if is_proven { confidence } else { confidence.min(Confidence::Medium) };
                 let known = best.as_ref().map_or(outcome.depth(), |(best, _)| best.depth());
                 let is_root = reading.depth() == Some(Depth::Root);
@@ -140,7 +140,7 @@ fn find_reason<'a>(entries: &'a [Entry<'a>], last: &LastError<'a>) -> Option<(Re
     best
 }
 
-pub fn explain(entries: &[Entry]) -> Option<LoggedError> {
+pub fn explain(entries: &[LogEntry]) -> Option<LoggedError> {
     let by_its_last_lines = unknown::failed_tests(entries).or_else(|| unknown::before_a_hint_at_help(entries));
     let by_its_error = || explain_last_error(entries).or_else(|| unknown::judge_unmarked(entries));
     by_its_last_lines.or_else(by_its_error).or_else(|| {
@@ -149,7 +149,7 @@ pub fn explain(entries: &[Entry]) -> Option<LoggedError> {
     })
 }
 
-fn explain_last_error(entries: &[Entry]) -> Option<LoggedError> {
+fn explain_last_error(entries: &[LogEntry]) -> Option<LoggedError> {
     let last = find_last_error(entries)?;
     let reason = find_reason(entries, &last);
     let (reading, confidence) = reason.as_ref().map_or((&last.reading, last.confidence), |(r, c)| (r, *c));
@@ -188,9 +188,9 @@ fn explain_last_error(entries: &[Entry]) -> Option<LoggedError> {
     Some(error)
 }
 
-fn server_named_nearby(entries: &[Entry], at: usize) -> Option<Endpoint> {
+fn server_named_nearby(entries: &[LogEntry], at: usize) -> Option<Endpoint> {
     const NEARBY: usize = 2;
     let neighbours = entries.iter().take(at + NEARBY + 1).skip(at.saturating_sub(NEARBY));
     let of_the_failure = neighbours.filter(|entry| entry.level.is_none_or(|level| level >= Level::Error));
-    endpoint::named_in(&of_the_failure.map(Entry::head).collect::<Vec<_>>())
+    endpoint::named_in(&of_the_failure.map(LogEntry::head).collect::<Vec<_>>())
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, net::IpAddr};
 
-use super::pattern::Pattern;
+use super::pattern::LazyRegex;
 
 /// A host name or address, as the log spells it.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,32 +31,32 @@ impl fmt::Display for Endpoint {
 }
 
 /// Wording that can only name the server in question. Each yields a host and perhaps a port.
-static EXPLICIT: [Pattern; 4] = [
-    Pattern::new(
+static EXPLICIT: [LazyRegex; 4] = [
+    LazyRegex::new(
         r#"(?:server at|host=|host:? |address=\(host=|connect to )\s?["']?([\w.-]+)["']?(?: \([^)]*\))?[,)]? ?\(?port[ =:]+(\d+)"#,
     ),
-    Pattern::new(
+    LazyRegex::new(
         r#"(?:\blookup |ENOTFOUND |EAI_AGAIN |UnknownHostException: |host name "|resolve host:? |unknown (?:\w+ )?server host '|bad address '|in upstream "|resolve address '|failed to resolve '|server on '|server at `|remote host \(|getaddrinfo for |server can't find )([\w.-]*\w)(?:`?:`?(\d+))?"#,
     ),
-    Pattern::new(r#"(?:\b(?:Get|Post|Put|Head) "?|for url \()https?://(?:[^\s/@]*@)?([\w.-]+)(?::(\d+))?"#),
-    Pattern::new(r#"`host=([\w.-]+) |:\d+ \(([\w.-]+)\): dial|^(?:address|host|hostname): '([\w.:-]+)'"#),
+    LazyRegex::new(r#"(?:\b(?:Get|Post|Put|Head) "?|for url \()https?://(?:[^\s/@]*@)?([\w.-]+)(?::(\d+))?"#),
+    LazyRegex::new(r#"`host=([\w.-]+) |:\d+ \(([\w.-]+)\): dial|^(?:address|host|hostname): '([\w.:-]+)'"#),
 ];
 
 /// Anything shaped like an endpoint.
-static LIKELY: [Pattern; 4] = [
-    Pattern::new(r"://(?:[^\s/@]*@)?([\w.-]+):(\d+)"),
-    Pattern::new(
+static LIKELY: [LazyRegex; 4] = [
+    LazyRegex::new(r"://(?:[^\s/@]*@)?([\w.-]+):(\d+)"),
+    LazyRegex::new(
         r#"(?:^|[\s"'`(=/@\[])(\[[0-9a-f:]+\]|::1|[\w.-]*\w)(?:/[\d.]+|/<unresolved>)?:(\d{2,5})(?:$|[^\w:]|:\D|:$)"#,
     ),
-    Pattern::new(r#"\(["']([\w.:-]+)["'], ?(\d{2,5})[,)]"#),
-    Pattern::new(r#"(?:\bhost=|https?://|connect to (?:host )?)([\w.-]+\w)(?: port (\d+)|[/"]| user=)"#),
+    LazyRegex::new(r#"\(["']([\w.:-]+)["'], ?(\d{2,5})[,)]"#),
+    LazyRegex::new(r#"(?:\bhost=|https?://|connect to (?:host )?)([\w.-]+\w)(?: port (\d+)|[/"]| user=)"#),
 ];
 
 /// A call in quoted source that spells out where it connects.
-static IN_SOURCE: Pattern = Pattern::new(
+static IN_SOURCE: LazyRegex = LazyRegex::new(
     r#"conn\w*\((?:\(|host=)?["']([\w.-]+)["'], ?(?:port=)?(\d{2,5})\b|(?:urlopen|get|post)\(["']https?://([\w.-]+)(?::(\d+))?"#,
 );
-static PORT_FIELD: Pattern = Pattern::new(r"^port: (\d+)|\bport=(\d+)");
+static PORT_FIELD: LazyRegex = LazyRegex::new(r"^port: (\d+)|\bport=(\d+)");
 
 const SOURCE_ENDINGS: [&str; 14] =
     [".go", ".py", ".js", ".ts", ".rb", ".rs", ".java", ".php", ".cs", ".c", ".cc", ".cpp", ".conf", ".cfg"];
@@ -95,7 +95,7 @@ pub fn named_in(neighbours: &[&str]) -> Option<Endpoint> {
     candidates(&EXPLICIT[..2], neighbours).into_iter().next()
 }
 
-fn candidates(patterns: &[Pattern], texts: &[&str]) -> Vec<Endpoint> {
+fn candidates(patterns: &[LazyRegex], texts: &[&str]) -> Vec<Endpoint> {
     let found = patterns.iter().flat_map(|pattern| texts.iter().flat_map(|text| pattern.matches(text)));
     found
         .map(|groups| Endpoint { port: groups.get(1).and_then(|port| port.parse().ok()), host: groups[0].clone() })

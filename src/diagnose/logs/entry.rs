@@ -1,7 +1,7 @@
 //! Groups lines into entries: one message with its stack trace and its chain of causes.
 
 use super::level::{self, Level};
-use super::line::{self, Line, Role};
+use super::line::{self, Line, LineRole};
 use super::programs::{Program, REPORT_OPENINGS};
 use super::structured;
 
@@ -11,7 +11,7 @@ const MESSAGE_LINES: usize = 16;
 const INTERRUPTIONS: usize = 8;
 
 #[derive(Debug, Default)]
-pub struct Entry<'a> {
+pub struct LogEntry<'a> {
     pub lines: Vec<Line<'a>>,
     pub level: Option<Level>,
     /// The runtime reported it on the way down, so it is fatal whatever follows.
@@ -40,12 +40,12 @@ pub struct Statement {
     pub text: String,
     /// The line as it stands in the log.
     pub source: String,
-    pub part: Part,
+    pub part: StatementRole,
 }
 
 /// What a statement is to its error.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum StatementRole {
     Message,
     Detail,
     /// An exception that was being handled when the next was raised, which need not be its cause.
@@ -55,7 +55,7 @@ pub enum Part {
 impl Statement {
     pub fn of(line: &str) -> Self {
         let line = line.trim_start();
-        Self { text: line.replace("\\\"", "\""), source: line.to_owned(), part: Part::Message }
+        Self { text: line.replace("\\\"", "\""), source: line.to_owned(), part: StatementRole::Message }
     }
 
     pub fn names_an_error(&self) -> bool {
@@ -77,18 +77,18 @@ impl Content {
     }
 }
 
-pub fn parse(text: &str) -> Vec<Entry<'_>> {
+pub fn parse(text: &str) -> Vec<LogEntry<'_>> {
     let lines = line::parse(text);
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<LogEntry> = Vec::new();
     for (at, &line) in lines.iter().enumerate() {
         let owner = owner_of(line, &lines[at + 1..], &entries).unwrap_or_else(|| {
-            let mut entry = Entry::default();
+            let mut entry = LogEntry::default();
             // A trace right below a warning was logged with it, unless it turns out to be uncaught.
             let follows_warning =
                 entries.last().is_some_and(|last| last.level == Some(Level::Warning) && !last.has_trace);
-            let is_named = line.role == Role::Exception
+            let is_named = line.role == LineRole::Exception
                 && line.text.split([':', ' ']).next().is_some_and(|name| name.contains('.'));
-            if follows_warning && (line.role == Role::Traceback || is_named) && !line.text.contains("OutOfMemory") {
+            if follows_warning && (line.role == LineRole::Traceback || is_named) && !line.text.contains("OutOfMemory") {
                 entry.level = Some(Level::Warning);
             }
             entries.push(entry);
@@ -102,46 +102,53 @@ pub fn parse(text: &str) -> Vec<Entry<'_>> {
     entries
 }
 
-pub fn parse_from(program: Option<Program>, text: &str) -> Vec<Entry<'_>> {
-    parse(text).into_iter().map(|entry| Entry { program, ..entry }).collect()
+pub fn parse_from(program: Option<Program>, text: &str) -> Vec<LogEntry<'_>> {
+    parse(text).into_iter().map(|entry| LogEntry { program, ..entry }).collect()
 }
 
 /// The entry that this line continues.
-fn owner_of(line: Line, following: &[Line], entries: &[Entry]) -> Option<usize> {
+fn owner_of(line: Line, following: &[Line], entries: &[LogEntry]) -> Option<usize> {
     let last = entries.len().checked_sub(1)?;
     let current = &entries[last];
     let previous = current.lines.last()?;
-    let recent =
-        |wanted: fn(&Entry) -> bool| (last.saturating_sub(INTERRUPTIONS)..=last).rev().find(|&at| wanted(&entries[at]));
+    let recent = |wanted: fn(&LogEntry) -> bool| {
+        (last.saturating_sub(INTERRUPTIONS)..=last).rev().find(|&at| wanted(&entries[at]))
+    };
     let trace_follows = || {
-        let mut roles =
-            following.iter().take(MESSAGE_LINES).filter(|next| !matches!(next.role, Role::Plain | Role::Indented));
-        roles.next().is_some_and(|next| matches!(next.role, Role::Frame | Role::Cause | Role::Link))
+        let mut roles = following
+            .iter()
+            .take(MESSAGE_LINES)
+            .filter(|next| !matches!(next.role, LineRole::Plain | LineRole::Indented));
+        roles.next().is_some_and(|next| matches!(next.role, LineRole::Frame | LineRole::Cause | LineRole::Link))
     };
     match line.role {
         // A report quotes the database's own error.
-        Role::Logged(_) => (current.is_report && line.text.starts_with("ERROR: ")).then_some(last),
+        LineRole::Logged(_) => (current.is_report && line.text.starts_with("ERROR: ")).then_some(last),
         // Ruby prints each cause like an error of its own.
-        Role::Crash => (current.uncaught && line.text.contains(":in ")).then_some(last),
-        Role::Traceback => (previous.role == Role::Link).then_some(last),
-        Role::Detail => Some(last),
-        Role::Link => recent(|entry| entry.is_python),
-        Role::Frame | Role::Cause | Role::Quoted if current.level.is_some_and(|level| level == Level::Info) => {
+        LineRole::Crash => (current.uncaught && line.text.contains(":in ")).then_some(last),
+        LineRole::Traceback => (previous.role == LineRole::Link).then_some(last),
+        LineRole::Detail => Some(last),
+        LineRole::Link => recent(|entry| entry.is_python),
+        LineRole::Frame | LineRole::Cause | LineRole::Quoted
+            if current.level.is_some_and(|level| level == Level::Info) =>
+        {
             recent(|entry| entry.has_trace || entry.is_exception())
         }
-        Role::Frame | Role::Quoted if !current.is_exception() => recent(|entry| entry.awaits_message).or(Some(last)),
-        Role::Frame | Role::Cause | Role::Quoted | Role::Indented => Some(last),
-        Role::Exception | Role::Plain => {
+        LineRole::Frame | LineRole::Quoted if !current.is_exception() => {
+            recent(|entry| entry.awaits_message).or(Some(last))
+        }
+        LineRole::Frame | LineRole::Cause | LineRole::Quoted | LineRole::Indented => Some(last),
+        LineRole::Exception | LineRole::Plain => {
             let is_type = line.text.split(':').next().is_some_and(|name| !name.contains(' '));
             if let Some(traceback) = recent(|entry| entry.awaits_message).filter(|_| is_type) {
                 return Some(traceback);
             }
-            let continues = if line.role == Role::Exception {
+            let continues = if line.role == LineRole::Exception {
                 current.level >= Some(Level::Error)
                     && current.lines.len() == 1
                     && line.text.split(':').next().is_some_and(|name| name.contains('.'))
             } else {
-                let in_message = previous.role != Role::Frame && current.is_exception() && trace_follows();
+                let in_message = previous.role != LineRole::Frame && current.is_exception() && trace_follows();
                 let speaks_of_errors = || previous.text.contains("error") || current.head().starts_with("Errors");
                 let is_error =
                     || current.uncaught || current.level.map_or_else(speaks_of_errors, |level| level >= Level::Error);
@@ -163,30 +170,30 @@ fn is_numbered(text: &str) -> bool {
     text.split_once(") ").is_some_and(|(number, _)| number.parse::<u8>().is_ok())
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LogEntry<'a> {
     fn push(&mut self, line: Line<'a>) {
         match line.role {
-            Role::Logged(level) => self.level = level,
+            LineRole::Logged(level) => self.level = level,
             // Only the main thread's panic is sure to end a Rust program.
-            Role::Crash if line.text.starts_with("thread '") && !line.text.starts_with("thread 'main'") => {
+            LineRole::Crash if line.text.starts_with("thread '") && !line.text.starts_with("thread 'main'") => {
                 self.has_trace = true
             }
-            Role::Crash => self.uncaught = true,
-            Role::Traceback => {
+            LineRole::Crash => self.uncaught = true,
+            LineRole::Traceback => {
                 self.is_python = true;
                 self.awaits_message = true;
             }
-            Role::Frame if line::is_python_frame(line.text) => {
+            LineRole::Frame if line::is_python_frame(line.text) => {
                 self.is_python = true;
                 self.awaits_message = true;
                 self.has_trace = true;
                 self.uncaught |= line.text.ends_with("in <module>");
             }
-            Role::Frame => {
+            LineRole::Frame => {
                 self.has_trace = true;
                 self.uncaught |= line.text.starts_with("Node.js v");
             }
-            Role::Exception | Role::Plain => {
+            LineRole::Exception | LineRole::Plain => {
                 self.awaits_message = false;
             }
             _ => {}
@@ -212,7 +219,7 @@ impl<'a> Entry<'a> {
     }
 
     fn is_exception(&self) -> bool {
-        let names_one = |line: &Line| matches!(line.role, Role::Exception | Role::Cause);
+        let names_one = |line: &Line| matches!(line.role, LineRole::Exception | LineRole::Cause);
         self.uncaught || self.is_python || self.has_trace || self.lines.iter().take(2).any(names_one)
     }
 
@@ -247,14 +254,16 @@ impl<'a> Entry<'a> {
         let first = content.statements.len();
         let mut details = Vec::new();
         for line in &self.lines {
-            if line.role == Role::Link && line.text.starts_with("During handling") {
-                content.statements[first..].iter_mut().for_each(|statement| statement.part = Part::Handled);
+            if line.role == LineRole::Link && line.text.starts_with("During handling") {
+                content.statements[first..].iter_mut().for_each(|statement| statement.part = StatementRole::Handled);
             }
             match line.role {
-                Role::Frame | Role::Quoted | Role::Link | Role::Traceback => content.trace.extend([line.text, "\n"]),
-                Role::Detail => {
+                LineRole::Frame | LineRole::Quoted | LineRole::Link | LineRole::Traceback => {
+                    content.trace.extend([line.text, "\n"])
+                }
+                LineRole::Detail => {
                     let text = line::detail_in(line.text).unwrap_or(line.text).replacen(":  ", ": ", 1);
-                    details.push(Statement { text, part: Part::Detail, ..Statement::of(line.text) });
+                    details.push(Statement { text, part: StatementRole::Detail, ..Statement::of(line.text) });
                 }
                 _ => content.statements.push(Statement::of(line.text)),
             }

@@ -2,9 +2,9 @@
 
 use super::{
     endpoint::{self, Endpoint},
-    entry::{Content, Entry, Part, Statement},
+    entry::{Content, LogEntry, Statement, StatementRole},
     level,
-    pattern::Pattern,
+    pattern::LazyRegex,
     rule::Match,
     shortening, structured,
 };
@@ -15,7 +15,7 @@ const STATEMENTS: usize = 20;
 
 /// Only those are set that the rule asks for and the error holds.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Facts {
+pub struct ErrorFacts {
     /// The error's own words, without its logger's header.
     pub error: Option<String>,
     /// A second error of the same failure.
@@ -56,7 +56,7 @@ pub struct Right {
     pub namespace: Option<String>,
 }
 
-/// A field of `Facts` that a rule can ask for.
+/// A field of `ErrorFacts` that a rule can ask for.
 #[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Fact {
@@ -93,9 +93,9 @@ impl Fact {
     }
 }
 
-impl Facts {
+impl ErrorFacts {
     /// `before` are the entries above the error, which may name the server where the error does not.
-    pub fn of(found: &Match, content: &Content, before: &[Entry]) -> Self {
+    pub fn of(found: &Match, content: &Content, before: &[LogEntry]) -> Self {
         let decisive = content.statements.get(found.statement);
         // A fact comes from the decisive statement if that has it, and else from the rest of the chain.
         let chain = content.statements.iter().take(STATEMENTS);
@@ -138,7 +138,8 @@ impl Facts {
 }
 
 fn with_details(decisive: &Statement, content: &Content) -> String {
-    let details = content.statements.iter().filter(|it| it.part == Part::Detail && !std::ptr::eq(*it, decisive));
+    let details =
+        content.statements.iter().filter(|it| it.part == StatementRole::Detail && !std::ptr::eq(*it, decisive));
     let sentences: Vec<_> = [decisive].into_iter().chain(details).map(|it| message(&it.text)).collect();
     sentences.join(". ")
 }
@@ -154,7 +155,7 @@ pub fn message(line: &str) -> &str {
 
 /// A name such as `POSTGRES_PASSWORD`, in the outermost statement that has one.
 fn first_variable(content: &Content) -> Option<String> {
-    static VARIABLE: Pattern = Pattern::new(r"(?-i)\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\b");
+    static VARIABLE: LazyRegex = LazyRegex::new(r"(?-i)\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\b");
     content.statements.iter().rev().find_map(|statement| VARIABLE.first_group(&statement.text))
 }
 
@@ -163,8 +164,8 @@ fn next_line(found: &Match, content: &Content) -> Option<String> {
     Some(content.statements.get(found.statement + 1)?.text.clone())
 }
 
-fn server(texts: &[&str], content: &Content, before: &[Entry]) -> Option<Endpoint> {
-    let earlier: Vec<&str> = before.iter().rev().take(CONTEXT_ENTRIES).map(Entry::head).collect();
+fn server(texts: &[&str], content: &Content, before: &[LogEntry]) -> Option<Endpoint> {
+    let earlier: Vec<&str> = before.iter().rev().take(CONTEXT_ENTRIES).map(LogEntry::head).collect();
     endpoint::find(texts, &content.trace, &earlier)
 }
 
@@ -179,33 +180,33 @@ fn right(found: &Match) -> Option<Right> {
 }
 
 fn port(text: &str) -> Option<String> {
-    static PORT: Pattern = Pattern::new(r#"(?:\bport[ =:]+|(?:\d\.\d+|[\s\]:*]|localhost):|', )(\d{2,5})\b"#);
+    static PORT: LazyRegex = LazyRegex::new(r#"(?:\bport[ =:]+|(?:\d\.\d+|[\s\]:*]|localhost):|', )(\d{2,5})\b"#);
     PORT.matches(message(text)).last()?.pop()
 }
 
 /// The last path, since those before it name the program or script that complains.
 pub fn path(text: &str) -> Option<String> {
-    static PATH: Pattern = Pattern::new(
+    static PATH: LazyRegex = LazyRegex::new(
         r#"(?:^|[\s"'`(=\[]|‘)(\.{0,2}/[\w.@+-][\w./@+-]*)(:\d+:in|:? line \d|: \d+:)?|(?:file|directory) ["']([^"'\s]+)["']"#,
     );
     // A relative path looks like any word, so it counts only in the wordings of Go, Node, Python, Ruby, Java and cat.
-    static RELATIVE: Pattern = Pattern::new(
+    static RELATIVE: LazyRegex = LazyRegex::new(
         r"(?:\bopen '?|directory: '|sysopen - |(?:FileNotFound|NoSuchFile)Exception: |\bcat: )(\w[\w.@+/-]*\.\w+)",
     );
     // After a call that failed, nginx still cites the line of its configuration that led to it.
-    static FAILED_CALL: Pattern = Pattern::new(r#"\w\(\) "(/[^"]+)" failed"#);
+    static FAILED_CALL: LazyRegex = LazyRegex::new(r#"\w\(\) "(/[^"]+)" failed"#);
     let whole = PATH.matches(text).filter(|groups| groups.len() == 1).last().and_then(|mut groups| groups.pop());
     let path = FAILED_CALL.first_group(text).or(whole).or_else(|| RELATIVE.first_group(text))?;
     Some(path.trim_end_matches('.').to_owned())
 }
 
 fn user(text: &str) -> Option<String> {
-    static USER: Pattern = Pattern::new(r#"(?:user|role)(?: ["'`]|=)([\w.@:-]+)"#);
+    static USER: LazyRegex = LazyRegex::new(r#"(?:user|role)(?: ["'`]|=)([\w.@:-]+)"#);
     USER.first_group(text)
 }
 
 fn migration_file(text: &str) -> Option<String> {
-    static FILE: Pattern = Pattern::new(
+    static FILE: LazyRegex = LazyRegex::new(
         r"\b(V\d[\w.]*__\w+(?:\.sql)?|\d{8,}_\w+|\d{4}_\d\d_\d\d_\d{6}_\w+|\w+\.\d{4}_\w+)|changeset (\S+::\S*\w)",
     );
     FILE.first_group(text)
@@ -213,7 +214,7 @@ fn migration_file(text: &str) -> Option<String> {
 
 /// A bare V3 counts only as a word of its own: in a class path or URL it is an API's version.
 fn migration_number(text: &str) -> Option<String> {
-    static NUMBER: Pattern = Pattern::new(
+    static NUMBER: LazyRegex = LazyRegex::new(
         r"(?:(?:to|at|database|schema|migration|dirty) version|revision|migration|upgrade \w* ?->)[ =:]+[\x22'`]?(v?\d[\w.]*\b)|(?:^| )((?-i:V)\d+)(?: |$)",
     );
     NUMBER.first_group(text)

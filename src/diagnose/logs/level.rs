@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::{pattern::Pattern, programs::LEVEL_RULES};
+use super::{pattern::LazyRegex, programs::LEVEL_RULES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -57,8 +57,8 @@ pub fn split(line: &str) -> Option<(Level, &str)> {
 }
 
 fn by_its_program(line: &str) -> Option<(Level, &str)> {
-    static PATTERNS: LazyLock<Vec<Pattern>> =
-        LazyLock::new(|| LEVEL_RULES.iter().map(|rule| Pattern::new(rule.pattern)).collect());
+    static PATTERNS: LazyLock<Vec<LazyRegex>> =
+        LazyLock::new(|| LEVEL_RULES.iter().map(|rule| LazyRegex::new(rule.pattern)).collect());
     static LITERALS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::new(LEVEL_RULES.iter().flat_map(|rule| rule.literals)).expect("the literals are few")
     });
@@ -164,7 +164,7 @@ mod tests {
                 assert_eq!(by_its_program(line).map(|(level, _)| level), Some(rule.level), "{line}");
             }
             for line in rule.misses {
-                assert!(!Pattern::new(rule.pattern).is_match(line), "{line}");
+                assert!(!LazyRegex::new(rule.pattern).is_match(line), "{line}");
             }
         }
     }

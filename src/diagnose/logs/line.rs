@@ -11,7 +11,7 @@ use super::structured;
 const TRACEBACK: &str = "Traceback (most recent call last):";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum LineRole {
     /// Written through a logger, which may have given it a level.
     Logged(Option<Level>),
     /// The runtime's report of an error that nothing caught.
@@ -36,7 +36,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     pub text: &'a str,
-    pub role: Role,
+    pub role: LineRole,
 }
 
 /// The lines that are not blank.
@@ -47,21 +47,23 @@ pub fn parse(text: &str) -> Vec<Line<'_>> {
         let mut role = role_of(text);
         let trimmed = text.trim_start();
         let is_pointer = trimmed.contains('^') && trimmed.chars().all(|c| matches!(c, '^' | '~' | ' '));
-        let is_help = in_help && (role == Role::Indented || (role == Role::Plain && text.ends_with(':')));
-        if is_pointer || is_help || (in_source && text.starts_with("    ") && role != Role::Frame) {
-            role = Role::Quoted;
+        let is_help = in_help && (role == LineRole::Indented || (role == LineRole::Plain && text.ends_with(':')));
+        if is_pointer || is_help || (in_source && text.starts_with("    ") && role != LineRole::Frame) {
+            role = LineRole::Quoted;
         }
-        if let Some(previous) = lines.last_mut().filter(|line| matches!(line.role, Role::Plain | Role::Indented)) {
+        if let Some(previous) =
+            lines.last_mut().filter(|line| matches!(line.role, LineRole::Plain | LineRole::Indented))
+        {
             // Go names a function and then its file; Node quotes a line and then points into it.
-            if role == Role::Frame && is_go_place(text) && is_go_call(previous.text) {
-                previous.role = Role::Frame;
+            if role == LineRole::Frame && is_go_place(text) && is_go_call(previous.text) {
+                previous.role = LineRole::Frame;
             } else if is_pointer {
-                previous.role = Role::Quoted;
+                previous.role = LineRole::Quoted;
             }
         }
-        in_source = is_python_frame(text) || (in_source && role == Role::Quoted);
+        in_source = is_python_frame(text) || (in_source && role == LineRole::Quoted);
         in_help = text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("usage"))
-            || (in_help && !matches!(role, Role::Logged(_) | Role::Crash | Role::Traceback));
+            || (in_help && !matches!(role, LineRole::Logged(_) | LineRole::Crash | LineRole::Traceback));
         lines.push(Line { text, role });
     }
     lines
@@ -80,41 +82,41 @@ fn with_tracebacks_unindented<'a>(lines: impl Iterator<Item = &'a str>) -> impl 
     })
 }
 
-fn role_of(text: &str) -> Role {
+fn role_of(text: &str) -> LineRole {
     if structured::is_json(text) {
-        return Role::Logged(structured::json_level(text));
+        return LineRole::Logged(structured::json_level(text));
     }
     let trimmed = text.trim_start();
     let opens = |openings: &[&str]| openings.iter().any(|opening| trimmed.starts_with(opening));
     if is_frame(text, trimmed) {
-        Role::Frame
+        LineRole::Frame
     } else if text.ends_with(TRACEBACK) {
-        Role::Traceback
+        LineRole::Traceback
     } else if opens(&["During handling of the above", "The above exception was the direct"]) {
-        Role::Link
+        LineRole::Link
     } else if opens(&["Caused by", "---> ", "[cause]", "Likely root cause", "Next "]) {
-        Role::Cause
+        LineRole::Cause
     } else if detail_in(text).is_some() {
-        Role::Detail
+        LineRole::Detail
     } else if opens(&["Suppressed: "]) || text == "}" {
-        Role::Quoted
+        LineRole::Quoted
     } else if text.starts_with("# A fatal error has been detected") {
-        Role::Crash
+        LineRole::Crash
     } else if trimmed.len() < text.len() || text == "#" || text.starts_with("# ") {
         // The JVM's crash report is indented with hash signs.
-        Role::Indented
+        LineRole::Indented
     } else if is_aligned_field(text) {
-        Role::Indented
+        LineRole::Indented
     } else if opens(CRASH_OPENINGS) || is_rust_panic(text) || is_ruby_error(text) {
-        Role::Crash
+        LineRole::Crash
     } else if is_exception(text) {
-        Role::Exception
+        LineRole::Exception
     } else if let Some((level, _)) = level::split(text) {
-        Role::Logged(Some(level))
+        LineRole::Logged(Some(level))
     } else if level::is_dated(text) {
-        Role::Logged(None)
+        LineRole::Logged(None)
     } else {
-        Role::Plain
+        LineRole::Plain
     }
 }
 

@@ -1,8 +1,8 @@
 //! The addresses on which a program says that it listens.
 
-use super::{Endpoint, pattern::Pattern};
+use super::{Endpoint, pattern::LazyRegex};
 
-static LISTENS: Pattern = Pattern::new(
+static LISTENS: LazyRegex = LazyRegex::new(
     r"\b(?:listening|serving|running|started|bound)\b[^\n]{0,40}?\b(?:on|at|to):? +(?:\w+://)?(?:(\[[\da-f:]*\]|::|[\w.*-]*):|([\d.:]+ |)port(?:\(s\))?:? )(\d{2,5})\b",
 );
 

@@ -1,10 +1,10 @@
 //! Reads the log of a process that was still alive as the log ended.
 
-use super::entry::Entry;
+use super::entry::LogEntry;
 use super::level::Level;
-use super::pattern::Pattern;
+use super::pattern::LazyRegex;
 use super::phrases::Tone;
-use super::reading::{Kind, Reading};
+use super::reading::{EntryKind, Reading};
 use super::rule::Depth;
 use super::{LoggedError, facts, shortening, signatures};
 use crate::cause::{Cause, Confidence};
@@ -21,13 +21,13 @@ pub struct Complaint {
     pub is_an_error: bool,
 }
 
-pub fn shutdown_line(entries: &[Entry]) -> Option<String> {
+pub fn shutdown_line(entries: &[LogEntry]) -> Option<String> {
     let content = entries[start_of_shutdown(entries)?].content();
     content.statements.last().map(|statement| shortening::quote(&statement.text))
 }
 
 /// The index of the entry that acknowledges the stop.
-fn start_of_shutdown(entries: &[Entry]) -> Option<usize> {
+fn start_of_shutdown(entries: &[LogEntry]) -> Option<usize> {
     let mut earliest = None;
     for (at, entry) in entries.iter().enumerate().rev().take(SHUTDOWN_WITHIN) {
         let reading = Reading::of(entry);
@@ -39,7 +39,7 @@ fn start_of_shutdown(entries: &[Entry]) -> Option<usize> {
                 .any(|word| lower.contains(word));
         if reading.tones.has(Tone::Acknowledges) && !is_setup {
             earliest = Some(at);
-        } else if reading.kind == Kind::Recovery {
+        } else if reading.kind == EntryKind::Recovery {
             // What came before a start, such as a database's temporary server stopping, is not this shutdown.
             break;
         }
@@ -48,22 +48,23 @@ fn start_of_shutdown(entries: &[Entry]) -> Option<usize> {
 }
 
 /// What goes wrong in a shutdown is a result of the kill.
-fn before_shutdown<'a>(entries: &'a [Entry<'a>]) -> &'a [Entry<'a>] {
+fn before_shutdown<'a>(entries: &'a [LogEntry<'a>]) -> &'a [LogEntry<'a>] {
     &entries[..start_of_shutdown(entries).unwrap_or(entries.len())]
 }
 
-pub fn recent_error(entries: &[Entry]) -> Option<String> {
+pub fn recent_error(entries: &[LogEntry]) -> Option<String> {
     let readings = before_shutdown(entries).iter().rev().take(PASSED_AFTER).map(Reading::of);
     let is_an_error = |reading: &Reading| {
         let is_marked = reading.entry.level >= Some(Level::Error) || reading.entry.has_trace;
         (is_marked || reading.is_error()) && !reading.tones.has(Tone::Tolerates)
     };
-    let error = readings.take_while(|reading| reading.kind != Kind::Recovery).find(is_an_error)?;
+    let error = readings.take_while(|reading| reading.kind != EntryKind::Recovery).find(is_an_error)?;
     error.content.telling_statement().map(|statement| shortening::quote(facts::message(&statement.text)))
 }
 
-pub fn recent_complaint(entries: &[Entry]) -> Option<Complaint> {
-    static OF_HEALTH: Pattern = Pattern::new(r"not ready|unready|unhealthy|(?:health|readiness|liveness)\W?\w* fail");
+pub fn recent_complaint(entries: &[LogEntry]) -> Option<Complaint> {
+    static OF_HEALTH: LazyRegex =
+        LazyRegex::new(r"not ready|unready|unhealthy|(?:health|readiness|liveness)\W?\w* fail");
     if let Some(message) = recent_error(entries) {
         return Some(Complaint { message, is_an_error: true });
     }
@@ -74,34 +75,34 @@ pub fn recent_complaint(entries: &[Entry]) -> Option<Complaint> {
     Some(Complaint { message, is_an_error: false })
 }
 
-pub fn ongoing_trouble(entries: &[Entry]) -> Option<LoggedError> {
+pub fn ongoing_trouble(entries: &[LogEntry]) -> Option<LoggedError> {
     failing_dependency(entries).or_else(|| known_error(entries))
 }
 
 /// The root cause of its last error, if a signature knows it. A stack trace alone may be of one bad request.
-fn known_error(entries: &[Entry]) -> Option<LoggedError> {
+fn known_error(entries: &[LogEntry]) -> Option<LoggedError> {
     let readings = before_shutdown(entries)
         .iter()
         .enumerate()
         .rev()
         .take(PASSED_AFTER)
         .map(|(at, entry)| (at, Reading::of(entry)));
-    readings.take_while(|(_, reading)| reading.kind != Kind::Recovery).find_map(|(at, reading)| {
+    readings.take_while(|(_, reading)| reading.kind != EntryKind::Recovery).find_map(|(at, reading)| {
         let meaning = reading.meaning.as_ref().filter(|meaning| meaning.rule.depth == Depth::Root)?;
         let error = LoggedError::of_match(meaning, &reading.content, &entries[..at]);
         let is_vague = matches!(error.cause, Cause::ApplicationError | Cause::ApplicationPanic);
-        let is_lived_with =
-            reading.tones.has(Tone::Tolerates) || reading.kind == Kind::Survived && !reading.tones.has(Tone::Retries);
+        let is_lived_with = reading.tones.has(Tone::Tolerates)
+            || reading.kind == EntryKind::Survived && !reading.tones.has(Tone::Retries);
         (error.confidence == Confidence::High && !is_vague && !is_lived_with).then(|| error.at_most(Confidence::Medium))
     })
 }
 
-pub fn failing_dependency(entries: &[Entry]) -> Option<LoggedError> {
+pub fn failing_dependency(entries: &[LogEntry]) -> Option<LoggedError> {
     let mut ordinary = 0;
     let mut bare_wait = None;
     for (at, entry) in entries.iter().enumerate().rev().take(SHUTDOWN_WITHIN) {
         let reading = Reading::of(entry);
-        if reading.kind == Kind::Recovery || ordinary >= PASSED_AFTER {
+        if reading.kind == EntryKind::Recovery || ordinary >= PASSED_AFTER {
             break;
         }
         let is_info = reading.entry.level == Some(Level::Info);
@@ -120,7 +121,7 @@ pub fn failing_dependency(entries: &[Entry]) -> Option<LoggedError> {
                 bare_wait.get_or_insert(error);
                 ordinary += 1;
             }
-            _ => ordinary += usize::from(reading.kind != Kind::WindingDown),
+            _ => ordinary += usize::from(reading.kind != EntryKind::WindingDown),
         }
     }
     bare_wait

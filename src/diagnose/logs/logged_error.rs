@@ -2,10 +2,10 @@
 
 use super::{
     endpoint::Endpoint,
-    entry::{Content, Entry, Statement},
-    facts::{self, Facts},
+    entry::{Content, LogEntry, Statement},
+    facts::{self, ErrorFacts},
     general,
-    pattern::Pattern,
+    pattern::LazyRegex,
     programs::LIBRARY_PATHS,
     rule::{Depth, Match, Rule, Wording},
     shortening::{self, quote},
@@ -40,14 +40,14 @@ pub struct LoggedError {
     pub confidence: Confidence,
     /// The runtime reported it on its way down, and some runtimes then end by a signal.
     pub is_uncaught: bool,
-    pub facts: Box<Facts>,
+    pub facts: Box<ErrorFacts>,
     /// The decisive lines, at most three, the one that names the deepest cause first.
     pub lines: Vec<String>,
 }
 
 impl LoggedError {
     /// `before` are the entries above the error.
-    pub(super) fn of_match(found: &Match, content: &Content, before: &[Entry]) -> Self {
+    pub(super) fn of_match(found: &Match, content: &Content, before: &[LogEntry]) -> Self {
         let wants_the_place = found.rule.wording.remedy.contains("place}") && !content.trace.is_empty();
         let is_of_its_code = wants_the_place || found.rule.cause == Cause::ApplicationPanic;
         let place = is_of_its_code.then(|| place_in_own_code(content)).flatten();
@@ -60,7 +60,7 @@ impl LoggedError {
                 Confidence::Medium
             }),
             is_uncaught: false,
-            facts: Facts { place, ..Facts::of(found, content, before) }.into(),
+            facts: ErrorFacts { place, ..ErrorFacts::of(found, content, before) }.into(),
             lines: decisive_lines(content.statements.get(found.statement), content),
         }
     }
@@ -77,13 +77,14 @@ impl LoggedError {
             cause: UNCAUGHT.cause.clone(),
             confidence: if is_sure { UNCAUGHT.confidence } else { Confidence::Medium },
             is_uncaught,
-            facts: Facts { error, place, detail, ..Facts::default() }.into(),
+            facts: ErrorFacts { error, place, detail, ..ErrorFacts::default() }.into(),
             lines: decisive_lines(statement, content),
         }
     }
 
     pub(super) fn of_rule(rule: &'static Rule, line: &str) -> Self {
-        let facts = Facts { error: Some(shortening::around(facts::message(line.trim()), "")), ..Facts::default() };
+        let facts =
+            ErrorFacts { error: Some(shortening::around(facts::message(line.trim()), "")), ..ErrorFacts::default() };
         Self {
             rule,
             cause: rule.cause.clone(),
@@ -123,7 +124,7 @@ fn is_a_bug(message: &str) -> bool {
 
 /// The innermost `file:line` that is not in a library.
 fn place_in_own_code(content: &Content) -> Option<String> {
-    static PLACE: Pattern = Pattern::new(
+    static PLACE: LazyRegex = LazyRegex::new(
         r#"([\w-]+\.(?:go|rs|java|kt|scala|[cm]?js|ts|rb|php|cs|py|lua|p[lm]))(?::line |(?:",)? line |[:(])(\d+)"#,
     );
     let messages = content.statements.iter().map(|statement| &*statement.text);
@@ -138,8 +139,8 @@ fn place_in_own_code(content: &Content) -> Option<String> {
 
 /// The library's function or file in which the error arose.
 fn innermost_frame(trace: &str) -> Option<String> {
-    static CALL: Pattern = Pattern::new(r"(?m)^\s+at ([\w$+]+(?:\.[\w$+<>]+){2,})\(");
-    static FILE: Pattern = Pattern::new(r#"File "[^"]*-packages/([^"]+)""#);
+    static CALL: LazyRegex = LazyRegex::new(r"(?m)^\s+at ([\w$+]+(?:\.[\w$+<>]+){2,})\(");
+    static FILE: LazyRegex = LazyRegex::new(r#"File "[^"]*-packages/([^"]+)""#);
     CALL.first_group(trace).or_else(|| FILE.matches(trace).last()?.pop())
 }
 

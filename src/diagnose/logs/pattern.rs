@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-pub struct Pattern {
+pub struct LazyRegex {
     source: &'static str,
     compiled: OnceLock<Regex>,
 }
@@ -18,7 +18,7 @@ pub struct Groups {
     pub length: usize,
 }
 
-impl Pattern {
+impl LazyRegex {
     pub const fn new(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
     }

@@ -1,10 +1,10 @@
 //! Picks the lines to quote where no rule knows the cause, or knows no more than its kind.
 
 use super::ending;
-use super::entry::Entry;
+use super::entry::LogEntry;
 use super::level::Level;
 use super::phrases::Tone;
-use super::reading::{Kind, Reading};
+use super::reading::{EntryKind, Reading};
 use super::{LoggedError, facts, shortening};
 
 /// Entries that may stand between a reason and the line that only reports the failure.
@@ -35,7 +35,7 @@ pub enum LastLines {
     Empty,
 }
 
-pub fn last_lines(entries: &[Entry]) -> LastLines {
+pub fn last_lines(entries: &[LogEntry]) -> LastLines {
     if ends_with_help(entries) {
         return LastLines::Help;
     }
@@ -46,7 +46,7 @@ pub fn last_lines(entries: &[Entry]) -> LastLines {
         return LastLines::Error { error, earlier };
     }
     let readings = || entries.iter().rev().take(FURTHER_UP_WITHIN).map(Reading::of);
-    let telling = readings().find(|reading| reading.kind != Kind::WindingDown && !reading.only_reports());
+    let telling = readings().find(|reading| reading.kind != EntryKind::WindingDown && !reading.only_reports());
     let fallback = || last_error(entries).map(|(_, reading)| reading).or_else(|| readings().next());
     let Some(last) = telling.or_else(fallback).as_ref().and_then(message_of) else {
         return LastLines::Empty;
@@ -56,16 +56,17 @@ pub fn last_lines(entries: &[Entry]) -> LastLines {
 }
 
 /// The whole line, as evidence.
-pub fn last_error_line(entries: &[Entry]) -> Option<String> {
+pub fn last_error_line(entries: &[LogEntry]) -> Option<String> {
     last_error(entries)?.1.content.telling_statement().map(|statement| shortening::quote(&statement.text))
 }
 
 /// The last error with its index, or the one before it if it only reports a failure.
-fn last_error<'a>(entries: &'a [Entry<'a>]) -> Option<(usize, Reading<'a>)> {
+fn last_error<'a>(entries: &'a [LogEntry<'a>]) -> Option<(usize, Reading<'a>)> {
     let last = ending::find_last_error(entries)?;
     let earlier = || {
         let readings = entries[..last.at].iter().map(Reading::of).enumerate().rev().take(FURTHER_UP_WITHIN);
-        let telling = readings.take_while(|(_, it)| it.kind != Kind::Recovery).filter(|(_, it)| !it.only_reports());
+        let telling =
+            readings.take_while(|(_, it)| it.kind != EntryKind::Recovery).filter(|(_, it)| !it.only_reports());
         telling.take(REASON_WITHIN).find(|(_, reading)| reading.is_error())
     };
     let reason = last.reading.only_reports().then(earlier).flatten();
@@ -73,22 +74,22 @@ fn last_error<'a>(entries: &'a [Entry<'a>]) -> Option<(usize, Reading<'a>)> {
 }
 
 /// Another error of the same failure as the one at `at`, which may say what that leaves out.
-pub fn error_beside(entries: &[Entry], at: usize, error: &LoggedError) -> Option<String> {
+pub fn error_beside(entries: &[LogEntry], at: usize, error: &LoggedError) -> Option<String> {
     let quoted = error.facts.error.as_deref().unwrap_or_default();
     let beside = [&entries[..at], &entries[..entries.len().min(at + 1 + BESIDE_WITHIN)]];
     beside.into_iter().filter_map(|near| error_before(near, BESIDE_WITHIN)).find(|other| adds_to(quoted, other))
 }
 
 /// The last error among so many entries at the end, unless the program has got over it.
-fn error_before(entries: &[Entry], within: usize) -> Option<String> {
+fn error_before(entries: &[LogEntry], within: usize) -> Option<String> {
     let readings = entries.iter().rev().take(within).map(Reading::of);
-    let mut troubled = readings.take_while(|it| it.kind != Kind::Recovery && !it.tones.has(Tone::Tolerates));
+    let mut troubled = readings.take_while(|it| it.kind != EntryKind::Recovery && !it.tones.has(Tone::Tolerates));
     let error = troubled
         .find(|reading| reading.is_error() && is_marked_as_an_error(reading.entry) && !reading.only_reports())?;
     Some(shortening::shortened(&message_of(&error)?, SECOND_QUOTE_BYTES))
 }
 
-fn is_marked_as_an_error(entry: &Entry) -> bool {
+fn is_marked_as_an_error(entry: &LogEntry) -> bool {
     entry.level.map_or_else(|| entry.has_trace || entry.head().starts_with("Error"), |level| level >= Level::Error)
 }
 
@@ -103,9 +104,9 @@ fn message_of(reading: &Reading) -> Option<String> {
 }
 
 /// Whether its help text is all that the program has to say.
-fn ends_with_help(entries: &[Entry]) -> bool {
-    let unlogged = |entry: &Entry| entry.level.is_none() && entry.second().is_none();
-    let is_help = |entry: &Entry| entry.head().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("usage:"));
+fn ends_with_help(entries: &[LogEntry]) -> bool {
+    let unlogged = |entry: &LogEntry| entry.level.is_none() && entry.second().is_none();
+    let is_help = |entry: &LogEntry| entry.head().get(..6).is_some_and(|start| start.eq_ignore_ascii_case("usage:"));
     let Some(at) = entries.iter().position(is_help).filter(|at| entries.len() - at <= HELP_WITHIN) else {
         return false;
     };

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::entry::{Content, Entry, Statement};
+use super::entry::{Content, LogEntry, Statement};
 use super::level::Level;
-use super::pattern::Pattern;
+use super::pattern::LazyRegex;
 use super::phrases::{Tone, Tones};
 use super::programs::WRAPPERS;
 use super::rule::{Depth, Match};
@@ -12,7 +12,7 @@ use super::{general, line, signatures};
 use crate::cause::Cause;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum EntryKind {
     Fatal,
     Error,
     /// A warning, or an error that is retried or tolerated.
@@ -24,15 +24,15 @@ pub enum Kind {
 
 /// An entry, understood.
 pub struct Reading<'a> {
-    pub entry: &'a Entry<'a>,
+    pub entry: &'a LogEntry<'a>,
     pub content: Content,
     pub tones: Tones,
-    pub kind: Kind,
+    pub kind: EntryKind,
     pub meaning: Option<Match>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn of(entry: &'a Entry<'a>) -> Self {
+    pub fn of(entry: &'a LogEntry<'a>) -> Self {
         let content = entry.content();
         let tones = content.statements.last().map(|outermost| Tones::of(&outermost.text)).unwrap_or_default();
         let is_info = entry.level == Some(Level::Info) && !entry.uncaught;
@@ -44,24 +44,24 @@ impl<'a> Reading<'a> {
         let carries_on = (tones.has(Tone::Retries) || tones.has(Tone::Tolerates)) && !tones.has(Tone::Exits);
         let complains = entry.has_trace || meaning.is_some() || tones.has(Tone::Complains);
         let kind = match entry.level {
-            _ if entry.uncaught => Kind::Fatal,
-            Some(Level::Fatal) if !tones.has(Tone::Retries) => Kind::Fatal,
-            Some(Level::Warning) => Kind::Survived,
-            _ if carries_on && !is_info => Kind::Survived,
-            Some(Level::Error | Level::Fatal) => Kind::Error,
-            None if complains || tones.has(Tone::GivesUp) && tones.has(Tone::Exits) => Kind::Error,
+            _ if entry.uncaught => EntryKind::Fatal,
+            Some(Level::Fatal) if !tones.has(Tone::Retries) => EntryKind::Fatal,
+            Some(Level::Warning) => EntryKind::Survived,
+            _ if carries_on && !is_info => EntryKind::Survived,
+            Some(Level::Error | Level::Fatal) => EntryKind::Error,
+            None if complains || tones.has(Tone::GivesUp) && tones.has(Tone::Exits) => EntryKind::Error,
             // Cobra prints its help after any error, not only after a wrong argument.
-            _ if entry.head() == "Usage:" => Kind::WindingDown,
-            _ if entry.lines.len() == 1 && line::is_a_ruler(entry.head()) => Kind::WindingDown,
-            _ if tones.has(Tone::WindsDown) || tones.has(Tone::Exits) => Kind::WindingDown,
-            _ if tones.has(Tone::Recovers) => Kind::Recovery,
-            _ => Kind::Ordinary,
+            _ if entry.head() == "Usage:" => EntryKind::WindingDown,
+            _ if entry.lines.len() == 1 && line::is_a_ruler(entry.head()) => EntryKind::WindingDown,
+            _ if tones.has(Tone::WindsDown) || tones.has(Tone::Exits) => EntryKind::WindingDown,
+            _ if tones.has(Tone::Recovers) => EntryKind::Recovery,
+            _ => EntryKind::Ordinary,
         };
         Self { entry, content, tones, kind, meaning }
     }
 
     pub fn is_error(&self) -> bool {
-        matches!(self.kind, Kind::Fatal | Kind::Error)
+        matches!(self.kind, EntryKind::Fatal | EntryKind::Error)
     }
 
     pub fn depth(&self) -> Option<Depth> {
@@ -99,7 +99,7 @@ impl<'a> Reading<'a> {
 
     /// "no cache, working without one". That proves little by itself, but the log may show that it did go on.
     pub fn says_what_it_does_instead(&self) -> bool {
-        static LAST_CLAUSE: Pattern = Pattern::new(r"[,;] [a-z]+ing(?: [a-z]+)*\.*$");
+        static LAST_CLAUSE: LazyRegex = LazyRegex::new(r"[,;] [a-z]+ing(?: [a-z]+)*\.*$");
         let is_stopping = self.tones.has(Tone::Exits) || self.tones.has(Tone::WindsDown);
         self.entry.level.is_none() && !is_stopping && LAST_CLAUSE.is_match(self.entry.head())
     }
@@ -115,6 +115,7 @@ impl<'a> Reading<'a> {
 
 /// Whether a launcher wrote this line, to say that the program which it started has failed.
 fn is_of_a_wrapper(line: &str) -> bool {
-    static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| WRAPPERS.iter().copied().map(Pattern::new).collect());
+    static PATTERNS: LazyLock<Vec<LazyRegex>> =
+        LazyLock::new(|| WRAPPERS.iter().copied().map(LazyRegex::new).collect());
     PATTERNS.iter().any(|pattern| pattern.is_match(line))
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::{
-    entry::Entry,
+    entry::LogEntry,
     level,
-    reading::{Kind, Reading},
+    reading::{EntryKind, Reading},
     shortening,
 };
 
@@ -20,7 +20,7 @@ pub struct RepeatedError {
 }
 
 /// The most frequent first.
-pub fn among(entries: &[Entry]) -> Vec<RepeatedError> {
+pub fn among(entries: &[LogEntry]) -> Vec<RepeatedError> {
     let mut by_shape: HashMap<String, RepeatedError> = HashMap::new();
     for reading in entries.iter().map(Reading::of).filter(is_an_error) {
         let Some(statement) = reading.content.telling_statement() else { continue };
@@ -37,9 +37,9 @@ pub fn among(entries: &[Entry]) -> Vec<RepeatedError> {
 /// A warning counts only if it reports a known kind of failure, such as a server that it keeps retrying.
 fn is_an_error(reading: &Reading) -> bool {
     match reading.kind {
-        Kind::Fatal | Kind::Error => true,
-        Kind::Survived => reading.meaning.is_some() || reading.entry.level >= Some(level::Level::Error),
-        Kind::Recovery | Kind::WindingDown | Kind::Ordinary => false,
+        EntryKind::Fatal | EntryKind::Error => true,
+        EntryKind::Survived => reading.meaning.is_some() || reading.entry.level >= Some(level::Level::Error),
+        EntryKind::Recovery | EntryKind::WindingDown | EntryKind::Ordinary => false,
     }
 }
 

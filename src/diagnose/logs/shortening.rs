@@ -1,6 +1,6 @@
 //! Shortens an error without losing the part that matters.
 
-use super::pattern::Pattern;
+use super::pattern::LazyRegex;
 
 const QUOTE_BYTES: usize = 400;
 /// Leaves room in a summary for the words around the error.
@@ -38,7 +38,7 @@ pub fn around(error: &str, key: &str) -> String {
 }
 
 fn without_boilerplate(error: &str) -> String {
-    static BOILERPLATE: Pattern = Pattern::new(
+    static BOILERPLATE: LazyRegex = LazyRegex::new(
         r"(?-i)\b(?:[a-z][a-z0-9_]*\.){2,}(?<kept>[A-Z]\w*(?:Exception|Error))|nested exception is |rpc error: code = \w+ desc = | object at 0x[0-9a-f]+",
     );
     BOILERPLATE.replace_all(error, "$kept")

@@ -6,7 +6,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use aho_corasick::AhoCorasick;
 
-use super::{general, pattern::Pattern, programs::BUG_TYPES};
+use super::{general, pattern::LazyRegex, programs::BUG_TYPES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
@@ -93,10 +93,10 @@ fn lead_of_the_quote(line: &str, place: Range<usize>) -> Option<&str> {
 }
 
 fn of_a_quote_after(lead: &str) -> Standing {
-    static DATA: Pattern = Pattern::new(
+    static DATA: LazyRegex = LazyRegex::new(
         r#"\b(?:expected|expecting|got|was|want|wanted|actual|left|right|equal|equals|be|contains?|include|match|key|field|column|attribute|property|reading|setting|method|name|named|title|subject|label|input|string|literal|parsing|value of|base 10|test|case|scenario|status|state|type|unknown \w+|invalid \w+)\b"?[\s:=(<\[]*$"#,
     );
-    static ERROR: Pattern = Pattern::new(
+    static ERROR: LazyRegex = LazyRegex::new(
         r#"(?:(?:err|error|errmsg|exception|msg|message|desc|details?|reason|cause|output|stderr|value|with|failed|fatal)"?[\s:=(,\[]*|\d,\s*|\]\s*|\w\(|^)$"#,
     );
     if DATA.is_match(lead) {

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::entry::Entry;
+use super::entry::LogEntry;
 use super::level::Level;
 use super::phrases::{Tone, Tones};
 use super::programs::TEST_REPORTS;
-use super::reading::{Kind, Reading};
+use super::reading::{EntryKind, Reading};
 use super::rule::{Depth, Rule, Wording};
-use super::{LoggedError, general, pattern::Pattern, structured};
+use super::{LoggedError, general, pattern::LazyRegex, structured};
 use crate::cause::{Cause, Confidence};
 
 /// Entries that one failure may be spread over.
@@ -47,10 +47,10 @@ static USAGE: Rule = Rule {
 };
 
 /// The summary of a test run that failed, if the log ends with one.
-pub fn failed_tests(entries: &[Entry]) -> Option<LoggedError> {
-    static SUMMARIES: LazyLock<Vec<Pattern>> =
-        LazyLock::new(|| TEST_REPORTS.iter().copied().map(Pattern::new).collect());
-    static FAILS: Pattern = Pattern::new(r"\b(?:failed|failing|failures?|errors)\b|^(?:--- )?FAIL");
+pub fn failed_tests(entries: &[LogEntry]) -> Option<LoggedError> {
+    static SUMMARIES: LazyLock<Vec<LazyRegex>> =
+        LazyLock::new(|| TEST_REPORTS.iter().copied().map(LazyRegex::new).collect());
+    static FAILS: LazyRegex = LazyRegex::new(r"\b(?:failed|failing|failures?|errors)\b|^(?:--- )?FAIL");
     let lines = entries.iter().rev().flat_map(|entry| entry.lines.iter().rev()).take(TEST_REPORT_WITHIN);
     let mut counts = lines.map(|line| line.text).filter(|line| line.len() < 200 && FAILS.is_match(line));
     let summary = counts.find(|line| SUMMARIES.iter().any(|pattern| pattern.is_match(line)))?;
@@ -58,21 +58,21 @@ pub fn failed_tests(entries: &[Entry]) -> Option<LoggedError> {
 }
 
 /// "Try 'app --help'" follows the complaint about an argument, which few programs mark as an error.
-pub fn before_a_hint_at_help(entries: &[Entry]) -> Option<LoggedError> {
-    static HINT: Pattern = Pattern::new(r"^(?:try|run|see|use|for more information, try) .*(?:--help|-h\b)");
-    static FLAG: Pattern = Pattern::new(r#"(?:^|[\s'"`])--?[a-z][\w-]*"#);
+pub fn before_a_hint_at_help(entries: &[LogEntry]) -> Option<LoggedError> {
+    static HINT: LazyRegex = LazyRegex::new(r"^(?:try|run|see|use|for more information, try) .*(?:--help|-h\b)");
+    static FLAG: LazyRegex = LazyRegex::new(r#"(?:^|[\s'"`])--?[a-z][\w-]*"#);
     let (_, before) = entries.split_last().filter(|(last, _)| HINT.is_match(last.head()))?;
     let unlogged: Vec<_> = before.iter().rev().take(2).take_while(|entry| entry.second().is_none()).collect();
     if unlogged.iter().any(|entry| Reading::of(entry).meaning.is_some()) {
         return None;
     }
-    let mut lines = unlogged.into_iter().map(Entry::head);
+    let mut lines = unlogged.into_iter().map(LogEntry::head);
     let complaint = lines.rfind(|line| FLAG.is_match(line) && !line.to_lowercase().starts_with("usage"))?;
     Some(LoggedError::of_rule(&USAGE, complaint))
 }
 
 /// Judges the error that ends `entries` by its words, then the errors that lead up to it.
-pub fn judge(entries: &[Entry]) -> Option<LoggedError> {
+pub fn judge(entries: &[LogEntry]) -> Option<LoggedError> {
     let last = entries.last()?;
     for (at, entry) in entries.iter().enumerate().rev().take(SAME_FAILURE) {
         let reading = Reading::of(entry);
@@ -81,10 +81,10 @@ pub fn judge(entries: &[Entry]) -> Option<LoggedError> {
             // A crash tells its own story, unless the logger has just announced it.
             let belongs = match reading.kind {
                 _ if last.uncaught || last.has_trace => entry.level == Some(Level::Fatal),
-                Kind::Fatal | Kind::Error => true,
-                Kind::Ordinary | Kind::WindingDown => is_unmarked_complaint(&reading),
-                Kind::Survived => continue,
-                Kind::Recovery => false,
+                EntryKind::Fatal | EntryKind::Error => true,
+                EntryKind::Ordinary | EntryKind::WindingDown => is_unmarked_complaint(&reading),
+                EntryKind::Survived => continue,
+                EntryKind::Recovery => false,
             };
             if !is_near || !belongs {
                 break;
@@ -98,30 +98,31 @@ pub fn judge(entries: &[Entry]) -> Option<LoggedError> {
 }
 
 /// Judges last words that nothing marks as an error, such as "QUEUE_URL needs a scheme".
-pub fn judge_unmarked(entries: &[Entry]) -> Option<LoggedError> {
+pub fn judge_unmarked(entries: &[LogEntry]) -> Option<LoggedError> {
     let mut readings = entries.iter().enumerate().rev().take(SAME_FAILURE).map(|(at, entry)| (at, Reading::of(entry)));
     let (at, last) =
-        readings.find(|(_, reading)| reading.kind != Kind::WindingDown || is_unmarked_complaint(reading))?;
+        readings.find(|(_, reading)| reading.kind != EntryKind::WindingDown || is_unmarked_complaint(reading))?;
     is_unmarked_complaint(&last).then(|| judge(&entries[..=at]))?
 }
 
 fn is_unmarked_complaint(reading: &Reading) -> bool {
     reading.entry.level.is_none()
-        && (reading.kind == Kind::Ordinary || reading.kind == Kind::WindingDown && reading.tones.has(Tone::Exits))
+        && (reading.kind == EntryKind::Ordinary
+            || reading.kind == EntryKind::WindingDown && reading.tones.has(Tone::Exits))
         && general::finds_fault(&reading.content)
 }
 
 /// The log up to the help text, or to the report that a program printed after its logger announced the end.
-pub fn without_report<'a>(entries: &'a [Entry<'a>]) -> Option<&'a [Entry<'a>]> {
-    let is_logged = |entry: &Entry| entry.second().is_some() || structured::is_json(entry.head());
-    let is_help = |entry: &Entry| {
+pub fn without_report<'a>(entries: &'a [LogEntry<'a>]) -> Option<&'a [LogEntry<'a>]> {
+    let is_logged = |entry: &LogEntry| entry.second().is_some() || structured::is_json(entry.head());
+    let is_help = |entry: &LogEntry| {
         entry.head().split_once(':').is_some_and(|(start, _)| start.trim_end().eq_ignore_ascii_case("usage"))
     };
     let mut recent = entries.iter().enumerate().rev().take(REPORT_WITHIN);
     let (at, entry) = recent.find(|(_, entry)| is_logged(entry) || is_help(entry))?;
-    let ends = |entry: &Entry| {
+    let ends = |entry: &LogEntry| {
         let reading = Reading::of(entry);
-        reading.kind == Kind::Fatal || reading.kind == Kind::Error && reading.tones.has(Tone::Exits)
+        reading.kind == EntryKind::Fatal || reading.kind == EntryKind::Error && reading.tones.has(Tone::Exits)
     };
     let (log, report) = entries.split_at(at + 1);
     let is_over = !report.is_empty() && (is_help(entry) || log.iter().rev().take(2).any(ends));

@@ -2,7 +2,7 @@
 
 use super::{
     LoggedError, Topic,
-    facts::Facts,
+    facts::ErrorFacts,
     shortening::{ERROR_BYTES, shortened},
 };
 
@@ -90,7 +90,7 @@ pub fn slots(template: &str) -> impl Iterator<Item = Slot<'_>> {
     })
 }
 
-fn fill(template: &str, facts: &Facts) -> String {
+fn fill(template: &str, facts: &ErrorFacts) -> String {
     let mut text = template.split('{').next().unwrap_or_default().to_owned();
     for slot in slots(template) {
         let limit = if slot.name == "error" { ERROR_BYTES } else { FACT_BYTES };
@@ -103,7 +103,7 @@ fn fill(template: &str, facts: &Facts) -> String {
     text
 }
 
-fn value(name: &str, facts: &Facts) -> Option<String> {
+fn value(name: &str, facts: &ErrorFacts) -> Option<String> {
     let endpoint = facts.endpoint.as_ref();
     match name {
         "error" => facts.error.clone(),

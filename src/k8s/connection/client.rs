@@ -19,7 +19,7 @@ use super::{
     kubeconfig::{given, given_secret},
     oidc::Login,
     plugin, proxy,
-    tls::{self, Identity},
+    tls::{self, ClientCertificate},
     token::Bearer,
 };
 use crate::text;
@@ -60,13 +60,13 @@ pub fn build(mut config: Config) -> Result<Client, BoxError> {
 }
 
 /// As with kubectl, the plugin is run only for a user who has no other credentials.
-fn credentials(user: &AuthInfo) -> Result<(Option<Bearer>, Option<Identity>), BoxError> {
+fn credentials(user: &AuthInfo) -> Result<(Option<Bearer>, Option<ClientCertificate>), BoxError> {
     let (bearer, identity) =
-        (Bearer::of(given_secret(&user.token), given(&user.token_file))?, Identity::of_user(user)?);
+        (Bearer::of(given_secret(&user.token), given(&user.token_file))?, ClientCertificate::of_user(user)?);
     match &user.exec {
         Some(plugin) if bearer.is_none() && identity.is_none() && user.username.is_none() => {
             let credential = plugin::run(plugin)?;
-            Ok((Bearer::of_plugin(plugin, &credential), Identity::of_plugin(&credential)?))
+            Ok((Bearer::of_plugin(plugin, &credential), ClientCertificate::of_plugin(&credential)?))
         }
         _ => Ok((bearer, identity)),
     }
@@ -74,7 +74,7 @@ fn credentials(user: &AuthInfo) -> Result<(Option<Bearer>, Option<Identity>), Bo
 
 fn connector(
     config: &Config,
-    identity: Option<Identity>,
+    identity: Option<ClientCertificate>,
 ) -> Result<TimeoutConnector<HttpsConnector<proxy::Connector>>, BoxError> {
     let tls = tls::client_config(config, identity)?;
     let route = proxy::connector(config.proxy_url.as_ref(), &config.cluster_url, &tls)?;

@@ -29,7 +29,7 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, 
 }
 
 /// kube's settings, but for a pinned server, and for a client certificate in X.509 v1, such as MicroK8s issues.
-pub fn client_config(config: &Config, identity: Option<Identity>) -> Result<ClientConfig, BoxError> {
+pub fn client_config(config: &Config, identity: Option<ClientCertificate>) -> Result<ClientConfig, BoxError> {
     let mut without_user = config.clone();
     without_user.auth_info = AuthInfo::default();
     let mut tls = without_user.rustls_client_config()?;
@@ -40,7 +40,7 @@ pub fn client_config(config: &Config, identity: Option<Identity>) -> Result<Clie
         let verifier = pinned::Verifier::new(authorities, tls.crypto_provider().clone())?;
         tls.dangerous().set_certificate_verifier(Arc::new(verifier));
     }
-    if let Some(Identity { chain, key }) = identity {
+    if let Some(ClientCertificate { chain, key }) = identity {
         let identity = CertifiedKey::new(chain, tls.crypto_provider().key_provider.load_private_key(key)?);
         // Any other error says that rustls cannot read the certificate. Only the API server has to.
         if identity.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
@@ -52,12 +52,12 @@ pub fn client_config(config: &Config, identity: Option<Identity>) -> Result<Clie
 }
 
 /// A client certificate and its key.
-pub struct Identity {
+pub struct ClientCertificate {
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
 }
 
-impl Identity {
+impl ClientCertificate {
     pub fn of_user(user: &AuthInfo) -> Result<Option<Self>, String> {
         let chain =
             data_or_file("client-certificate", given(&user.client_certificate_data), given(&user.client_certificate))?;

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::{
     explanations::{self, bare},
-    programs::{PROGRAMS, Place},
+    programs::{PROGRAMS, SecretPosition},
     values, words,
 };
 
@@ -80,30 +80,30 @@ fn after_subcommand<'a>(text: &str, all: &'a [Range<usize>], subcommand: Option<
     Some(&all[at + 1..])
 }
 
-fn secrets_at(place: Place, text: &str, arguments: &[Range<usize>]) -> Vec<Range<usize>> {
+fn secrets_at(place: SecretPosition, text: &str, arguments: &[Range<usize>]) -> Vec<Range<usize>> {
     let word = |argument: &Range<usize>| &text[argument.clone()];
     let after = |separator: char, argument: Range<usize>| {
         let at = word(&argument).find(separator)?;
         Some(unquoted(text, argument.start + at + 1..argument.end))
     };
     match place {
-        Place::After(flag) => {
+        SecretPosition::After(flag) => {
             let is_value = |value: &Range<usize>| !word(value).starts_with('-') && !is_prose(word(value));
             values_of(flag, text, arguments).filter(is_value).collect()
         }
-        Place::Attached(prefix) => {
+        SecretPosition::Attached(prefix) => {
             let with_prefix = arguments.iter().filter(|argument| word(argument).starts_with(prefix));
             with_prefix.map(|argument| unquoted(text, argument.start + prefix.len()..argument.end)).collect()
         }
-        Place::UserAnd(flag, separator) => {
+        SecretPosition::UserAnd(flag, separator) => {
             values_of(flag, text, arguments).filter_map(|login| after(separator, login)).collect()
         }
-        Place::Login => {
+        SecretPosition::Login => {
             let logins = arguments.iter().filter(|argument| word(argument).starts_with(char::is_alphabetic));
             let password = logins.filter_map(|login| after('/', login.clone())).take(1);
             password.map(|it| it.start..word(&it).rfind('@').map_or(it.end, |at| it.start + at)).collect()
         }
-        Place::Operand(number) => {
+        SecretPosition::Operand(number) => {
             let operands = arguments.iter().filter(|argument| !word(argument).starts_with('-'));
             // "vault login failed with status 2" is a sentence, and `username=a` is a field.
             let command = operands.take_while(|operand| !is_prose(word(operand)));

@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use super::{
     MASK, arguments,
     explanations::{self, bare},
-    names::{self, Kind},
+    names::{self, SecretKind},
     values,
     words::{self, listed},
 };
@@ -43,7 +43,7 @@ struct Mention<'a> {
     /// The end of the line before the name.
     lead: &'a str,
     name: &'a str,
-    kind: Kind,
+    kind: SecretKind,
     is_quoted: bool,
     link: Link,
     /// Whether blanks follow the link.
@@ -93,7 +93,7 @@ impl<'a> Mention<'a> {
             return None;
         }
         let secret = match self.link {
-            Link::Equals | Link::Colon | Link::Encoded if self.kind == Kind::Vague => self.next_word(),
+            Link::Equals | Link::Colon | Link::Encoded if self.kind == SecretKind::Vague => self.next_word(),
             Link::Equals | Link::Colon => self.assigned(),
             Link::Encoded => Some(0..self.encoded_length()),
             Link::Flag => self.argument(),
@@ -143,7 +143,7 @@ impl<'a> Mention<'a> {
         let is_not_found = after.trim_start_matches(['\\', '"', '\'']).starts_with(" not found");
         let is_message = self.link == Link::Colon
             && content.split(' ').nth(2).is_some()
-            && explanations::is_explanation("", "", Kind::Password, values::glance_ahead(content))
+            && explanations::is_explanation("", "", SecretKind::Password, values::glance_ahead(content))
             && !content.split(' ').any(words::is_generated);
         is_syntax || is_message || words::is_path(content) || (is_not_found && !words::is_generated(content))
     }
@@ -154,7 +154,7 @@ impl<'a> Mention<'a> {
             || words::is_placeholder(word)
             || words::is_path(word)
             || listed(SWITCHES, bare(word))
-            || (self.kind == Kind::Topic && (explanations::is_complaint(word) || word.parse::<u16>().is_ok()))
+            || (self.kind == SecretKind::Topic && (explanations::is_complaint(word) || word.parse::<u16>().is_ok()))
             || (self.name.ends_with("PWD") && word.starts_with('/'))
             || (self.link == Link::Colon && !self.is_spaced && !self.is_quoted && self.completes_an_address(word))
     }
@@ -162,14 +162,14 @@ impl<'a> Mention<'a> {
     /// `auth:8080`, `shop-auth:1.4.2`, `ERROR:shop.auth:Cannot` and an ARN's `:secret:name`.
     fn completes_an_address(&self, word: &str) -> bool {
         let is_host = !self.name.contains(char::is_uppercase) && !self.name.contains('_');
-        let could_be_pin = self.kind == Kind::Password && !self.name.contains('-');
+        let could_be_pin = self.kind == SecretKind::Password && !self.name.contains('-');
         let first = word.split([':', '/', '@']).next().map_or(word, bare);
         let is_port = first.parse::<u16>().is_ok();
         let previous = self.lead.trim_end_matches(['\\', '"', '\'', ' ']);
         let is_short_commit = first.len() == 7 && first.bytes().all(|byte| byte.is_ascii_hexdigit());
         let is_image = previous.ends_with("image") || is_short_commit;
         let is_in_arn = self.lead.rsplit(' ').next().is_some_and(|start| start.contains("arn:"));
-        let is_in_chain = self.lead.ends_with(':') && self.kind != Kind::Password && words::is_language(first);
+        let is_in_chain = self.lead.ends_with(':') && self.kind != SecretKind::Password && words::is_language(first);
         is_in_arn || is_in_chain || (is_host && !could_be_pin && (is_port || is_image || words::is_version(first)))
     }
 
@@ -195,7 +195,7 @@ impl<'a> Mention<'a> {
         let is_in_connection_string = self.lead.trim_end().ends_with(';') && self.link == Link::Equals;
         if self.lead.ends_with(['?', '&']) {
             values::bare_length_before(self.value, '&')
-        } else if opens_line && self.is_spaced && self.kind == Kind::Password {
+        } else if opens_line && self.is_spaced && self.kind == SecretKind::Password {
             // In YAML and property files it runs to the end of its line.
             self.value.find('\n').unwrap_or(self.value.len())
         } else if opens_line || opens_field || is_in_connection_string {
@@ -215,7 +215,7 @@ impl<'a> Mention<'a> {
         let inside = values::quoted(line).unwrap_or_else(|| 0..values::bare_length(line));
         let (word, after) = (&line[inside.clone()], values::glance_ahead(&line[inside.end..]));
         let is_alone = after.trim_matches(['"', '\'', ',', ' ']).is_empty() && !word.ends_with(':');
-        let is_indented_password = start > 1 && self.kind == Kind::Password && !explanations::is_complaint(word);
+        let is_indented_password = start > 1 && self.kind == SecretKind::Password && !explanations::is_complaint(word);
         (is_alone && (is_indented_password || self.could_stand_alone(word)))
             .then(|| start + inside.start..start + inside.end)
     }
@@ -232,7 +232,7 @@ impl<'a> Mention<'a> {
     fn argument(&self) -> Option<Range<usize>> {
         let argument = arguments::next(self.value, 0)?;
         let word = &self.value[argument.clone()];
-        if self.kind == Kind::Vague {
+        if self.kind == SecretKind::Vague {
             return words::is_generated(word).then_some(argument);
         }
         let is_harmless = word.starts_with('-') || explanations::is_common(bare(word)) || self.is_a_fact(word);
@@ -247,7 +247,7 @@ impl<'a> Mention<'a> {
             && after.trim_start_matches(['\\', '"', '\'', '>']).starts_with([')', '}']);
         // A list of what is missing holds only names.
         let is_name = words::is_language(content) && (content.contains('_') || listed("user username email", content));
-        ((is_pair && !is_name && self.kind != Kind::Vague) || self.could_stand_alone(content)).then_some(inside)
+        ((is_pair && !is_name && self.kind != SecretKind::Vague) || self.could_stand_alone(content)).then_some(inside)
     }
 
     fn next_word(&self) -> Option<Range<usize>> {
@@ -271,7 +271,7 @@ impl<'a> Mention<'a> {
 
     /// Whether the word looks enough like a secret to go though nothing assigns it to the name.
     fn could_stand_alone(&self, word: &str) -> bool {
-        let is_long_enough = self.kind == Kind::Password || (self.kind != Kind::Vague && word.len() >= 12);
+        let is_long_enough = self.kind == SecretKind::Password || (self.kind != SecretKind::Vague && word.len() >= 12);
         words::is_generated(word) || (is_long_enough && words::is_made_up(word))
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{
-    names::{self, Kind},
+    names::{self, SecretKind},
     repeats, replaced, secrets_in, without_control_codes, words,
 };
 
@@ -45,7 +45,7 @@ fn value_of_a_secret_flag<'a>(previous: &str, argument: &'a str) -> Option<&'a s
         _ => (previous, argument),
     };
     let is_a_flag = flag.starts_with('-') && !flag.contains([' ', '=']);
-    let names_a_secret = is_a_flag && matches!(names::kind_of(flag), Some(Kind::Password | Kind::Token));
+    let names_a_secret = is_a_flag && matches!(names::kind_of(flag), Some(SecretKind::Password | SecretKind::Token));
     // The same letters stand for a port, an address, a path or a number of workers.
     let is_an_address = value.starts_with('/') || value.split([':', '.']).next_back().is_some_and(is_a_port);
     let is_a_fact = words::is_placeholder(value) || words::is_path(value) || words::listed("true false", value);

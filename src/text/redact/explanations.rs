@@ -2,7 +2,7 @@
 
 use super::{
     MASK,
-    names::Kind,
+    names::SecretKind,
     words::{self, listed},
 };
 
@@ -38,7 +38,7 @@ pub fn is_common(word: &str) -> bool {
 }
 
 /// Whether `rest`, which follows the name and its colon, explains an error. `lead` is the line before the name.
-pub fn is_explanation(lead: &str, name: &str, kind: Kind, rest: &str) -> bool {
+pub fn is_explanation(lead: &str, name: &str, kind: SecretKind, rest: &str) -> bool {
     let sentence: Vec<&str> = rest.split_ascii_whitespace().take(WORDS_READ).map(bare).collect();
     let Some((&first, later)) = sentence.split_first() else { return true };
     let goes_on = !later.is_empty();
@@ -58,7 +58,7 @@ pub fn is_explanation(lead: &str, name: &str, kind: Kind, rest: &str) -> bool {
     if is_opener && (complains_later || (is_failure && goes_on)) {
         return true;
     }
-    if kind == Kind::Password {
+    if kind == SecretKind::Password {
         return is_failure && ((is_language && later.len() >= 2) || is_status(first));
     }
     // A mask counts as the word that it replaced, so that masking again gives the same answer.
@@ -75,7 +75,7 @@ pub fn is_explanation(lead: &str, name: &str, kind: Kind, rest: &str) -> bool {
         || is_object_name
         || is_package
         || (is_failure && is_url)
-        || (is_language && (complains_later || is_failure || kind == Kind::Topic || (is_in_sentence && goes_on)))
+        || (is_language && (complains_later || is_failure || kind == SecretKind::Topic || (is_in_sentence && goes_on)))
 }
 
 /// The word without the punctuation of the sentence or record around it.

@@ -23,7 +23,7 @@ const DESCRIPTIONS: &str = "file files path dir name names namespace ref url uri
 const NAME_BYTES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum SecretKind {
     /// People choose these, so ordinary words can be one.
     Password,
     /// Also an ordinary noun, which in "cannot get token: ..." is followed by a reason.
@@ -34,12 +34,12 @@ pub enum Kind {
     Vague,
 }
 
-pub fn kind_of(name: &str) -> Option<Kind> {
+pub fn kind_of(name: &str) -> Option<SecretKind> {
     let lower: Vec<String> = parts(&name[name.len().saturating_sub(NAME_BYTES)..]).map(str::to_lowercase).collect();
     let words: Vec<&str> = lower.iter().map(String::as_str).collect();
     let last = *words.last()?;
     if words.ends_with(&["session", "id"]) || last.ends_with("sessid") || last.ends_with("sessionid") {
-        return Some(Kind::Vague);
+        return Some(SecretKind::Vague);
     }
     if listed(DESCRIPTIONS, last) && !words.ends_with(&["secret", "id"]) {
         return None;
@@ -47,16 +47,16 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     let has_ending = |word: &str, endings: &str| endings.split(' ').any(|ending| word.ends_with(ending));
     let is_short_form = listed("pass pwd pw psk", last) && name != "PASS" && name != "proxy_pass";
     if is_short_form || words.iter().any(|word| has_ending(word, PASSWORD_ENDINGS)) {
-        return Some(Kind::Password);
+        return Some(SecretKind::Password);
     }
     let is_variable = words.len() > 1 && !name.contains(char::is_lowercase);
     let is_key = words.windows(2).any(|pair| pair[1] == "key" && listed(SECRET_KINDS_OF_KEY, pair[0]));
     let mentions_token = words.iter().any(|word| has_ending(word, TOKEN_ENDINGS));
     if is_key || has_ending(last, TOKEN_ENDINGS) || (is_variable && (mentions_token || last == "key")) {
-        Some(Kind::Token)
+        Some(SecretKind::Token)
     } else if mentions_token || listed("auth salt", last) {
-        Some(Kind::Topic)
+        Some(SecretKind::Topic)
     } else {
-        listed("key session jwt secrets tokens", last).then_some(Kind::Vague)
+        listed("key session jwt secrets tokens", last).then_some(SecretKind::Vague)
     }
 }

@@ -1,9 +1,9 @@
 //! Where programs take a secret on their command line. Flags that name it, such as `--password`, need no entry.
 
-use Place::{After, Attached, Login, Operand, UserAnd};
+use SecretPosition::{After, Attached, Login, Operand, UserAnd};
 
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum SecretPosition {
     /// `-a secret`, or for a one-letter flag also `-asecret`.
     After(&'static str),
     /// Only `-psecret` or `pass:secret`: after a space comes something else.
@@ -21,14 +21,14 @@ pub struct Program {
     pub names: &'static str,
     /// An argument that must stand before the secret, if any.
     pub subcommand: Option<&'static str>,
-    pub places: &'static [Place],
+    pub places: &'static [SecretPosition],
 }
 
-const fn program(names: &'static str, places: &'static [Place]) -> Program {
+const fn program(names: &'static str, places: &'static [SecretPosition]) -> Program {
     Program { names, subcommand: None, places }
 }
 
-const fn subcommand(names: &'static str, subcommand: &'static str, places: &'static [Place]) -> Program {
+const fn subcommand(names: &'static str, subcommand: &'static str, places: &'static [SecretPosition]) -> Program {
     Program { names, subcommand: Some(subcommand), places }
 }
 

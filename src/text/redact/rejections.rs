@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use regex::bytes::Regex;
 
 use super::{
-    names::{self, Kind},
+    names::{self, SecretKind},
     shapes, words,
 };
 
@@ -56,8 +56,8 @@ pub fn all(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
 fn is_secret(name: &str, value: &str) -> bool {
     let is_a_fact = words::is_placeholder(value) || words::is_path(value) || words::listed("none null", value);
     match names::kind_of(name) {
-        Some(Kind::Password | Kind::Token) => !is_a_fact,
-        Some(Kind::Topic | Kind::Vague) => words::is_generated(value),
+        Some(SecretKind::Password | SecretKind::Token) => !is_a_fact,
+        Some(SecretKind::Topic | SecretKind::Vague) => words::is_generated(value),
         None => false,
     }
 }

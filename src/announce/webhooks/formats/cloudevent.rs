@@ -3,7 +3,7 @@
 use kube::Resource;
 use serde_json::{Value, json};
 
-use super::Setting;
+use super::Envelope;
 use crate::{
     announce::{
         Transition,
@@ -16,11 +16,11 @@ use crate::{
 /// With these and no log, an event stays within the 64 KiB that brokers must carry.
 const OTHERS: usize = 20;
 
-pub fn event(news: &News, setting: &Setting) -> Value {
+pub fn event(news: &News, envelope: &Envelope) -> Value {
     let News { transition, severity, .. } = news;
     let lead = news.lead.unpack().abridged();
     let workloads = news.others.len() + 1;
-    let (kind, id, data) = match setting.receiver.grouping {
+    let (kind, id, data) = match envelope.receiver.grouping {
         Grouping::Diagnosis => {
             let uid = lead.metadata.uid.as_deref().unwrap_or_default();
             ("diagnosis", format!("{uid}.{}.{transition}.{severity}", lead.status.episode), json!(lead))
@@ -37,7 +37,7 @@ pub fn event(news: &News, setting: &Setting) -> Value {
         "source": PodFailureDiagnosis::url_path(&(), Some(lead.namespace())),
         "type": format!("dev.poddiag.{kind}.{transition}"),
         "subject": lead.name(),
-        "time": api::stamp(setting.now),
+        "time": api::stamp(envelope.now),
         // Brokers filter on attributes, not on data.
         "namespace": lead.namespace(),
         "cause": lead.spec.cause,
@@ -47,7 +47,7 @@ pub fn event(news: &News, setting: &Setting) -> Value {
     });
     let reason = lead.resolution().filter(|_| *transition == Transition::Resolved).map(|it| it.reason.as_str());
     for (attribute, value) in
-        [("cluster", setting.cluster_name), ("team", lead.status.team.as_deref()), ("reason", reason)]
+        [("cluster", envelope.cluster_name), ("team", lead.status.team.as_deref()), ("reason", reason)]
     {
         if let Some(value) = value {
             event[attribute] = value.into();

@@ -10,30 +10,31 @@ use self::message::Message;
 pub use self::pagerduty::{EVENTS_API, with_routing_key};
 use super::{
     news::News,
-    receiver::{Format, Receiver},
+    receiver::{PayloadFormat, Receiver},
 };
 use crate::model::Time;
 
-pub struct Setting<'a> {
+pub struct Envelope<'a> {
     pub receiver: &'a Receiver,
     pub cluster_name: Option<&'a str>,
     pub now: Time,
 }
 
-pub fn body(news: &News, setting: &Setting) -> String {
-    let message = || Message::of(news, setting.cluster_name);
-    let body = match setting.receiver.format {
-        Format::CloudEvents => cloudevent::event(news, setting),
-        Format::Slack => slack::body(&message()),
-        Format::Teams => teams::body(&message()),
-        Format::PagerDuty => pagerduty::event(news, &message(), setting),
+pub fn body(news: &News, envelope: &Envelope) -> String {
+    let message = || Message::of(news, envelope.cluster_name);
+    let body = match envelope.receiver.format {
+        PayloadFormat::CloudEvents => cloudevent::event(news, envelope),
+        PayloadFormat::Slack => slack::body(&message()),
+        PayloadFormat::Teams => teams::body(&message()),
+        PayloadFormat::PagerDuty => pagerduty::event(news, &message(), envelope),
     };
     body.to_string()
 }
 
 /// Only a chat has a rate, and so a digest.
-pub fn digest(all: &[News], setting: &Setting) -> String {
-    let message = Message::digest(all, setting.cluster_name);
-    let body = if setting.receiver.format == Format::Teams { teams::body(&message) } else { slack::body(&message) };
+pub fn digest(all: &[News], envelope: &Envelope) -> String {
+    let message = Message::digest(all, envelope.cluster_name);
+    let body =
+        if envelope.receiver.format == PayloadFormat::Teams { teams::body(&message) } else { slack::body(&message) };
     body.to_string()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Message, Setting};
+use super::{Envelope, Message};
 use crate::{
     announce::{Transition, webhooks::news::News},
     api, text,
@@ -12,14 +12,14 @@ pub const EVENTS_API: &str = "https://events.pagerduty.com/v2/enqueue";
 const SUMMARY_BYTES: usize = 1024;
 
 /// Without the routing key, which is a credential and is read anew for each attempt.
-pub fn event(news: &News, message: &Message, setting: &Setting) -> Value {
+pub fn event(news: &News, message: &Message, envelope: &Envelope) -> Value {
     let dedup_key = format!("poddiag-{}", news.incident);
     if news.transition == Transition::Resolved {
         return json!({"event_action": "resolve", "dedup_key": dedup_key});
     }
     let lead = news.lead.unpack();
     // A phone call or a text message holds the summary alone.
-    let place = setting.cluster_name.map(|name| format!(" on {name}")).unwrap_or_default();
+    let place = envelope.cluster_name.map(|name| format!(" on {name}")).unwrap_or_default();
     let summary = text::one_line(&format!("{}{place}: {}", message.title, lead.status.summary), SUMMARY_BYTES);
     let details: Map<_, _> =
         message.sections.iter().map(|section| (section.label.into(), json!(section.text))).collect();
@@ -32,8 +32,8 @@ pub fn event(news: &News, message: &Message, setting: &Setting) -> Value {
         "payload": {
             "summary": summary,
             "severity": news.severity.to_string().to_lowercase(),
-            "source": setting.cluster_name.unwrap_or("kubernetes"),
-            "timestamp": api::stamp(setting.now),
+            "source": envelope.cluster_name.unwrap_or("kubernetes"),
+            "timestamp": api::stamp(envelope.now),
             "component": lead.workload().to_string(),
             "group": lead.namespace(),
             "class": lead.spec.cause,

@@ -6,15 +6,15 @@ use std::{
     sync::Arc,
 };
 
-use super::topic::{self, Topic};
+use super::topic::{self, IncidentTopic};
 use crate::{
     announce::{
         Transition, View,
         webhooks::{
-            mark::{Mark, Standing, episode_of},
+            mark::{Mark, MarkState, episode_of},
             news::{Audience, News, is_down, opening_of},
             receiver::Filter,
-            subject::Subject,
+            subject::IncidentSummary,
         },
     },
     api::Severity,
@@ -34,7 +34,7 @@ const SPREAD_WORKLOADS: usize = 3;
 #[derive(Clone)]
 pub struct Incident {
     pub id: Digest,
-    topic: Topic,
+    topic: IncidentTopic,
     members: HashMap<DiagnosisKey, Member>,
     /// False for a receiver that gets only the victims.
     has_its_root: bool,
@@ -50,13 +50,13 @@ pub struct Incident {
 
 #[derive(Clone, Copy)]
 struct Member {
-    standing: Standing,
+    standing: MarkState,
     /// The one in which it joined.
     episode: i64,
 }
 
 impl Incident {
-    pub fn new(topic: Topic, lead: &Arc<Stored>, diagnoses: &[&Arc<Stored>], audience: &Audience) -> Self {
+    pub fn new(topic: IncidentTopic, lead: &Arc<Stored>, diagnoses: &[&Arc<Stored>], audience: &Audience) -> Self {
         // A new leader that repeats the opening must arrive at the same id. The root is part of it, because a victim
         // that outlasts its root opens a second incident in the same episode.
         let root = topic::root_of(lead, audience.view).unwrap_or(lead);
@@ -70,17 +70,17 @@ impl Incident {
         let root = topic::root_of(member, audience.view).unwrap_or(member);
         Self {
             last_joined: audience.now,
-            ..Self::without_members(mark.incident, Topic::of(root, audience.view), member)
+            ..Self::without_members(mark.incident, IncidentTopic::of(root, audience.view), member)
         }
     }
 
     /// One whose diagnoses have all been deleted.
-    pub fn orphaned(id: Digest, subject: &Subject) -> Self {
-        let without_members = Self::without_members(id, Topic::Server(id), &subject.stand_in());
+    pub fn orphaned(id: Digest, subject: &IncidentSummary) -> Self {
+        let without_members = Self::without_members(id, IncidentTopic::Server(id), &subject.stand_in());
         Self { told_severity: subject.severity, ..without_members }
     }
 
-    fn without_members(id: Digest, topic: Topic, lead: &Arc<Stored>) -> Self {
+    fn without_members(id: Digest, topic: IncidentTopic, lead: &Arc<Stored>) -> Self {
         Self {
             id,
             topic,
@@ -97,24 +97,24 @@ impl Incident {
 
     pub fn restore_member(&mut self, diagnosis: &Stored, mark: Mark) {
         self.members.insert(diagnosis.key, Member { standing: mark.standing, episode: diagnosis.episode });
-        self.has_its_root |= mark.standing == Standing::Open;
+        self.has_its_root |= mark.standing == MarkState::Open;
         self.told_severity = self.told_severity.max(mark.severity);
         self.told_workloads = self.members.len();
     }
 
     /// The topic of the diagnoses that may still join it. Once all who missed a server are well, the next is news.
-    pub fn takes_in(&self, audience: &Audience) -> Option<Topic> {
+    pub fn takes_in(&self, audience: &Audience) -> Option<IncidentTopic> {
         let is_still_missed = || {
             audience.now - self.last_joined < SERVER_TAKES_IN_FOR
                 && self.stored_members(audience.view).any(|member| member.is_failing())
         };
-        (matches!(self.topic, Topic::Root(_)) || is_still_missed()).then_some(self.topic)
+        (matches!(self.topic, IncidentTopic::Root(_)) || is_still_missed()).then_some(self.topic)
     }
 
     pub fn add(&mut self, diagnoses: &[&Arc<Stored>], now: Time) {
         for diagnosis in diagnoses {
-            let standing = if diagnosis.caused_by.is_some() { Standing::Folded } else { Standing::Open };
-            self.has_its_root |= standing == Standing::Open;
+            let standing = if diagnosis.caused_by.is_some() { MarkState::Folded } else { MarkState::Open };
+            self.has_its_root |= standing == MarkState::Open;
             self.members.insert(diagnosis.key, Member { standing, episode: diagnosis.episode });
         }
         self.last_joined = now;
@@ -125,7 +125,7 @@ impl Incident {
         let key = diagnosis.key;
         let Some(member) = self.members.get(&key).copied().filter(|_| diagnosis.is_active) else { return false };
         let has_reopened = diagnosis.episode > member.episode;
-        let stands_alone = member.standing == Standing::Folded && diagnosis.caused_by.is_none();
+        let stands_alone = member.standing == MarkState::Folded && diagnosis.caused_by.is_none();
         if !has_reopened && !stands_alone {
             return false;
         }
@@ -135,7 +135,7 @@ impl Incident {
         if may_go {
             self.members.remove(&key);
         } else {
-            self.topic = if stands_alone { Topic::of(diagnosis, view) } else { self.topic };
+            self.topic = if stands_alone { IncidentTopic::of(diagnosis, view) } else { self.topic };
             self.members.insert(key, Member { episode: diagnosis.episode, ..member });
         }
         may_go
@@ -186,7 +186,8 @@ impl Incident {
         let members: Vec<_> = self.stored_members(view).filter(|member| has_ended || member.is_active).collect();
         let lead = lead_of(members.iter().copied());
         let root = lead.and_then(|lead| topic::root_of(lead, view).filter(|root| root.key != lead.key));
-        let lead = lead.cloned().unwrap_or_else(|| Subject::of(&self.first_lead, self.told_severity).stand_in());
+        let lead =
+            lead.cloned().unwrap_or_else(|| IncidentSummary::of(&self.first_lead, self.told_severity).stand_in());
         let severity = members.iter().map(|member| member.severity).fold(self.told_severity, Severity::max);
         let mut others = one_for_each_workload(members.into_iter());
         others.retain(|other| other.workload_key() != lead.workload_key());
@@ -202,7 +203,7 @@ impl Incident {
             self.last_spread = now;
         }
         if news.transition == Transition::Resolved {
-            self.members.values_mut().for_each(|member| member.standing = Standing::Ended);
+            self.members.values_mut().for_each(|member| member.standing = MarkState::Ended);
         }
         self.members.keys().filter_map(|member| self.mark_of(*member)).collect()
     }

@@ -13,13 +13,13 @@ use std::{
     sync::Arc,
 };
 
-use self::{incident::Incident, pace::Pace, topic::Topic};
+use self::{incident::Incident, pace::RateLimit, topic::IncidentTopic};
 use super::{
-    channel::Teller,
+    channel::Notifier,
     formats,
-    mark::{Mark, Standing},
+    mark::{Mark, MarkState},
     news::{Audience, News, opening_of},
-    outbox::{Notice, Part},
+    outbox::{Notice, NoticePart},
 };
 use crate::{
     announce::Transition,
@@ -45,7 +45,7 @@ pub struct Incidents {
     /// The open incidents that may have news.
     stirred: HashSet<Digest>,
     has_caught_up: bool,
-    pace: Pace,
+    pace: RateLimit,
     swept: Time,
 }
 
@@ -55,7 +55,7 @@ struct Due {
     transition: Transition,
 }
 
-impl Teller for Incidents {
+impl Notifier for Incidents {
     fn on_written(&mut self, written: &Written, _: &mut Audience) {
         self.changed.insert(written.after.key());
     }
@@ -95,7 +95,7 @@ impl Incidents {
     fn restore_marked(&mut self, is_wanted: impl Fn(Digest) -> bool, audience: &Audience) {
         for diagnosis in audience.view.recorder.diagnoses() {
             let stored = Mark::stored(diagnosis, audience.receiver);
-            if let Some(mark) = stored.filter(|mark| mark.standing != Standing::Ended && is_wanted(mark.incident)) {
+            if let Some(mark) = stored.filter(|mark| mark.standing != MarkState::Ended && is_wanted(mark.incident)) {
                 self.restore(diagnosis, mark, audience);
             }
         }
@@ -112,7 +112,7 @@ impl Incidents {
         for (id, lead, subject) in missing {
             // Its lead may be there without a mark: it was made anew, or the last leader was killed too soon.
             if let Some(lead) = audience.view.recorder.diagnosis(lead) {
-                let standing = if lead.caused_by.is_some() { Standing::Folded } else { Standing::Open };
+                let standing = if lead.caused_by.is_some() { MarkState::Folded } else { MarkState::Open };
                 self.restore(lead, Mark { incident: id, standing, severity: subject.severity }, audience);
             }
             self.open.entry(id).or_insert_with(|| Incident::orphaned(id, subject));
@@ -153,15 +153,15 @@ impl Incidents {
         let taking_in = self.open.values().filter_map(|incident| Some((incident.takes_in(audience)?, incident.id)));
         let open_topics: BTreeMap<_, _> = taking_in.collect();
         for (topic, diagnoses) in topics {
-            let of_the_root = if let Topic::Root(root) = &topic { self.member_of.get(root) } else { None };
+            let of_the_root = if let IncidentTopic::Root(root) = &topic { self.member_of.get(root) } else { None };
             if let Some(&id) = of_the_root.or(open_topics.get(&topic)) {
                 self.join(id, &diagnoses, audience);
                 continue;
             }
             let lead = incident::lead_of(diagnoses.iter().copied()).expect("a topic has a diagnosis");
-            let may_change = lead.is_provisional || matches!(topic, Topic::Server(_));
+            let may_change = lead.is_provisional || matches!(topic, IncidentTopic::Server(_));
             // A root has its own wait, however long its victims have had theirs.
-            let is_root = |diagnosis: &&&Arc<Stored>| topic == Topic::Root(diagnosis.key);
+            let is_root = |diagnosis: &&&Arc<Stored>| topic == IncidentTopic::Root(diagnosis.key);
             let awaited = diagnoses.iter().find(is_root).map_or(&diagnoses[..], std::slice::from_ref);
             let since = awaited.iter().map(|diagnosis| self.waiting[&diagnosis.key]).min().unwrap_or(0);
             if audience.now - since >= if may_change { LONGER_HOLD } else { HOLD } {
@@ -173,7 +173,7 @@ impl Incidents {
     }
 
     /// Those that have ended meanwhile, or whose root has, stop waiting.
-    fn waiting_by_topic<'a>(&mut self, audience: &Audience<'a>) -> BTreeMap<Topic, Vec<&'a Arc<Stored>>> {
+    fn waiting_by_topic<'a>(&mut self, audience: &Audience<'a>) -> BTreeMap<IncidentTopic, Vec<&'a Arc<Stored>>> {
         let (view, mut topics) = (audience.view, BTreeMap::<_, Vec<_>>::new());
         self.waiting.retain(|key, _| {
             let diagnosis = view.recorder.diagnosis(*key).filter(|diagnosis| diagnosis.is_active);
@@ -181,7 +181,7 @@ impl Incidents {
                 return false;
             };
             let is_told = self.member_of.contains_key(&root.key);
-            let topic = if is_told { Topic::Root(root.key) } else { Topic::of(root, view) };
+            let topic = if is_told { IncidentTopic::Root(root.key) } else { IncidentTopic::of(root, view) };
             topics.entry(topic).or_default().push(diagnosis);
             true
         });
@@ -197,7 +197,7 @@ impl Incidents {
             self.member_of.insert(*key, id);
         }
         self.stirred.insert(id);
-        audience.outbox.push(Notice::new(&lane(), None, vec![Part { incident: id, news: None, marks }]));
+        audience.outbox.push(Notice::new(&lane(), None, vec![NoticePart { incident: id, news: None, marks }]));
     }
 
     /// The open incidents that have ended, or grown worse.
@@ -237,8 +237,8 @@ impl Incidents {
             return;
         }
         let body = match &over_the_rate[..] {
-            [only] => formats::body(only, &audience.setting()),
-            several => formats::digest(several, &audience.setting()),
+            [only] => formats::body(only, &audience.envelope()),
+            several => formats::digest(several, &audience.envelope()),
         };
         let parts = over_the_rate
             .iter()
@@ -254,8 +254,8 @@ impl Incidents {
         for (key, mark) in &marks {
             self.waiting.remove(key);
             match mark.standing {
-                Standing::Ended => self.member_of.remove(key),
-                Standing::Open | Standing::Folded => self.member_of.insert(*key, incident.id),
+                MarkState::Ended => self.member_of.remove(key),
+                MarkState::Open | MarkState::Folded => self.member_of.insert(*key, incident.id),
             };
         }
         match news.transition {

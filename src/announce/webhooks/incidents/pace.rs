@@ -18,14 +18,14 @@ const MINUTE: Seconds = 60;
 const DIGEST_AFTER: Seconds = 45;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct RateLimit {
     /// When the messages of the last minute were sent, and whether each was urgent.
     sent: VecDeque<(Time, bool)>,
     held_since: Option<Time>,
     holds_urgent_news: bool,
 }
 
-impl Pace {
+impl RateLimit {
     /// A yes counts as a message. Nothing overtakes news that is held and is as urgent.
     pub fn allows_a_message(&mut self, news: &News, per_minute: Option<usize>, now: Time) -> bool {
         let Some(per_minute) = per_minute else { return true };

@@ -8,14 +8,14 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Topic {
+pub enum IncidentTopic {
     /// A diagnosis and whatever it causes.
     Root(DiagnosisKey),
     /// A server that cannot be reached and has no diagnosis, as it is outside the cluster or has yet to get one.
     Server(Digest),
 }
 
-impl Topic {
+impl IncidentTopic {
     pub fn of(root: &Stored, view: &View) -> Self {
         let Some((host, port)) = &root.dependency else { return Self::Root(root.key) };
         if let Some(service) = root.unreachable_service(view.cluster) {

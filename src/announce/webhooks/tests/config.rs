@@ -1,7 +1,7 @@
 //! The file of receivers, and whom it selects.
 
 use super::*;
-use crate::announce::{Transition, webhooks::receiver::Format};
+use crate::announce::{Transition, webhooks::receiver::PayloadFormat};
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Vec<Receiver>, String> {
     let folder = TempDir::new().unwrap();
@@ -20,7 +20,7 @@ fn the_file_may_be_json_or_come_from_windows() {
     for bytes in [yaml.into_bytes(), utf16, json.to_string().into_bytes()] {
         let receiver = load(bytes).unwrap().remove(0);
         assert_eq!(receiver.url().unwrap().as_str(), URL);
-        assert_eq!((receiver.format, receiver.filter.on), (Format::Slack, vec![Transition::Resolved]));
+        assert_eq!((receiver.format, receiver.filter.on), (PayloadFormat::Slack, vec![Transition::Resolved]));
     }
 }
 

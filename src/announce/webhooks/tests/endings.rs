@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    announce::webhooks::{archive::Record, subject::Subject},
+    announce::webhooks::{archive::ArchivedIncident, subject::IncidentSummary},
     api::Severity,
     model::Digest,
 };
@@ -90,8 +90,8 @@ fn the_most_diagnoses_for_five_receivers_fit_into_a_config_map() {
         diagnosis.spec.workload.name = format!("checkout-{}", random("name"));
         diagnosis.metadata.name = Some(format!("{}-app-oomkilled-{:.5}", diagnosis.spec.workload.name, random("hash")));
         diagnosis.metadata.uid = Some(random("uid") + &random("more"));
-        let subject = Subject::of(&crate::record::Stored::new(&diagnosis), Severity::Critical);
-        records.extend(["a", "b", "c", "d", "e"].map(|receiver| Record {
+        let subject = IncidentSummary::of(&crate::record::Stored::new(&diagnosis), Severity::Critical);
+        records.extend(["a", "b", "c", "d", "e"].map(|receiver| ArchivedIncident {
             incident: random("incident"),
             receiver: Digest::of(&[receiver]).to_string(),
             subject: std::borrow::Cow::Owned(subject.clone()),

@@ -7,7 +7,7 @@ use super::*;
 use crate::{
     api::stamp,
     cluster::{self, Cluster},
-    control_plane::Report,
+    control_plane::HealthReport,
     diagnose::notice::Patience,
     k8s::lease::Candidate,
     model::Listing,
@@ -37,7 +37,7 @@ impl Handle {
     }
 
     fn metrics(&self) -> String {
-        self.shared.metrics.scrape(&Report::default(), None, now())
+        self.shared.metrics.scrape(&HealthReport::default(), None, now())
     }
 }
 

@@ -38,7 +38,7 @@ fn refresh(metrics: &Metrics, is_leader: bool, diagnoses: &[PodFailureDiagnosis]
 
 /// The sorted lines of one metric, without its name.
 fn scraped(metrics: &Metrics, scraper: Option<u8>, name: &str) -> Vec<String> {
-    let page = metrics.scrape(&Report::default(), scraper.map(|last| Ipv4Addr::new(127, 0, 0, last).into()), 100);
+    let page = metrics.scrape(&HealthReport::default(), scraper.map(|last| Ipv4Addr::new(127, 0, 0, last).into()), 100);
     let mut lines: Vec<_> = page.lines().filter_map(|line| line.strip_prefix(name)).map(String::from).collect();
     lines.sort();
     lines
@@ -138,7 +138,7 @@ fn every_released_metric_remains() {
         errors.get_or_create(&[("kind", "Pod".into()), ("reason", "Forbidden".into())]).inc();
     }
     refresh(&metrics, true, &[], &Cluster::default(), 10);
-    let page = metrics.scrape(&Report::all_healthy(), None, 100);
+    let page = metrics.scrape(&HealthReport::all_healthy(), None, 100);
     for name in crate::testing::released("metrics.txt").iter().flat_map(|list| list.lines()) {
         assert!(page.contains(&format!("# TYPE {name} ")), "{name} is gone from:\n{page}");
     }

@@ -69,7 +69,11 @@ impl Rollout {
             self.judge.hear(finding, self.now);
         }
         let cluster = &self.pipeline.cluster;
-        self.judge.decide(&Progress::of(cluster.owner(self.workload).unwrap(), cluster), self.is_examining, self.now)
+        self.judge.decide(
+            &RolloutProgress::of(cluster.owner(self.workload).unwrap(), cluster),
+            self.is_examining,
+            self.now,
+        )
     }
 }
 

@@ -7,7 +7,7 @@ mod tests;
 mod vocabulary;
 mod words;
 
-use super::entry::{Content, Entry};
+use super::entry::{Content, LogEntry};
 use super::structured;
 use super::{
     pattern::Groups,
@@ -16,7 +16,7 @@ use super::{
 };
 pub use names::is_an_error_code;
 use vocabulary::Word;
-use words::Words;
+use words::WordSet;
 
 /// Further out, frames belong to the framework that started the program.
 const INNERMOST_TRACE_LINES: usize = 4;
@@ -27,10 +27,10 @@ const STATEMENT_BYTES: usize = 600;
 const MIGRATION_WITHIN: usize = 12;
 
 /// `before` are the entries above it, which may say what the program was doing.
-pub fn meaning(entry: &Entry, content: &Content, before: &[Entry]) -> Option<Match> {
+pub fn meaning(entry: &LogEntry, content: &Content, before: &[LogEntry]) -> Option<Match> {
     let statements = content.statements.iter().take(STATEMENTS);
-    let each: Vec<Words> = statements.map(|statement| words_of(&statement.text)).collect();
-    let all = each.iter().fold(Words::default(), |all, words| all.and(*words));
+    let each: Vec<WordSet> = statements.map(|statement| words_of(&statement.text)).collect();
+    let all = each.iter().fold(WordSet::default(), |all, words| all.and(*words));
     let around = surroundings(entry, content, before).with(Word::Bug, all.has(Word::Bug));
     let alone = each.iter().enumerate().find_map(|(at, words)| Some((at, rules::meaning(words.and(around))?)));
     let (statement, rule) = alone.or_else(|| Some((0, rules::meaning(all.and(around))?)))?;
@@ -51,7 +51,7 @@ pub fn finds_fault(content: &Content) -> bool {
 pub fn looks_outward(text: &str) -> bool {
     use Word::*;
     let topics =
-        [Knob, Value, SettingName, Store, Damaged, Garbled, Peer, Connecting, Silent, Library, Disk, Listening];
+        [SettingTerm, Value, SettingName, Store, Damaged, Garbled, Peer, Connecting, Silent, Library, Disk, Listening];
     let words = words_of(text);
     words.has_any(&topics) && !words.has_any(&[Bug, Business])
 }
@@ -62,34 +62,34 @@ pub fn is_bug(text: &str) -> bool {
 }
 
 pub fn is_business(text: &str) -> bool {
-    Words::in_any_part_of(text).has(Word::Business)
+    WordSet::in_any_part_of(text).has(Word::Business)
 }
 
 pub fn names_a_server(text: &str) -> bool {
     words_of(text).has(Word::Peer)
 }
 
-fn words_of(text: &str) -> Words {
+fn words_of(text: &str) -> WordSet {
     let text = &text[..text.floor_char_boundary(STATEMENT_BYTES)];
-    Words::of(text).with(Word::Bug, standing::bug_in(text).is_some())
+    WordSet::of(text).with(Word::Bug, standing::bug_in(text).is_some())
 }
 
-fn surroundings(entry: &Entry, content: &Content, before: &[Entry]) -> Words {
+fn surroundings(entry: &LogEntry, content: &Content, before: &[LogEntry]) -> WordSet {
     let mut frames: Vec<&str> = content.trace.lines().collect();
     if entry.is_python {
         frames.reverse();
     }
     let origin = structured::origin(entry.head());
     let places = frames.into_iter().take(INNERMOST_TRACE_LINES).chain([origin.as_str()]);
-    let place = places.fold(Words::default(), |all, text| {
-        all.and(Words::in_any_part_of(&text[..text.floor_char_boundary(STATEMENT_BYTES)]))
+    let place = places.fold(WordSet::default(), |all, text| {
+        all.and(WordSet::in_any_part_of(&text[..text.floor_char_boundary(STATEMENT_BYTES)]))
     });
     let mut steps = before.iter().rev().take(MIGRATION_WITHIN).map(|entry| words_of(entry.head())).peekable();
-    let is_underway = |step: &Words, topic| step.has(topic) && step.has(Word::Underway) && !step.has(Word::Finished);
+    let is_underway = |step: &WordSet, topic| step.has(topic) && step.has(Word::Underway) && !step.has(Word::Finished);
     let was_configuring = steps.peek().is_some_and(|step| is_underway(step, Word::Config));
     let was_migrating =
         steps.find(|step| step.has(Word::Migration)).is_some_and(|step| is_underway(&step, Word::Migration));
-    Words::default()
+    WordSet::default()
         .with(Word::Traced, entry.has_trace && entry.level.is_none())
         .with(Word::WhileConfiguring, was_configuring || place.has(Word::Config))
         .with(Word::WhileMigrating, was_migrating || place.has(Word::Migration))

@@ -1,7 +1,7 @@
 //! Which kinds of words, found together, point to which cause.
 
 use super::vocabulary::Word::{self, *};
-use super::words::Words;
+use super::words::WordSet;
 use crate::{
     cause::{Cause::*, Confidence::Medium},
     diagnose::logs::{
@@ -17,17 +17,21 @@ type Clue = (&'static Rule, &'static [&'static [Word]], &'static [Word]);
 const CLUES: &[Clue] = &[
     (&CUSTOM_RESOURCE, &[&[CustomResource], &[Absent, Demanded]], &[Forbidden, Silent]),
     (&THREADS, &[&[Unspawned], &[Failed]], &[Memory]),
-    (&DISK, &[&[Disk], &[Exhausted]], &[Memory, Business, Knob]),
-    (&MEMORY, &[&[Memory], &[Exhausted]], &[Business, Knob, Disk]),
+    (&DISK, &[&[Disk], &[Exhausted]], &[Memory, Business, SettingTerm]),
+    (&MEMORY, &[&[Memory], &[Exhausted]], &[Business, SettingTerm, Disk]),
     (&PORT, &[&[Listening], &[Taken]], &[Business]),
-    (&OTHER_VERSION, &[&[Store], &[Version], &[Mismatched]], &[Config, Migration, Library, Knob, Business, Damaged]),
+    (
+        &OTHER_VERSION,
+        &[&[Store], &[Version], &[Mismatched]],
+        &[Config, Migration, Library, SettingTerm, Business, Damaged],
+    ),
     (&LOCK, &[&[Lock], &[Held]], &[Migration, Sql, Credential, Forbidden, NoFile, Connecting, Business]),
-    (&CERTIFICATE, &[&[Certificate], &[Untrusted]], &[Config, Knob, NoFile, Demanded, Business]),
+    (&CERTIFICATE, &[&[Certificate], &[Untrusted]], &[Config, SettingTerm, NoFile, Demanded, Business]),
     (&DAMAGE, &[&[Store, InStore], &[Damaged]], &[Config, Migration, Business]),
-    (&DAMAGE, &[&[Innards], &[Garbled]], &[Config, Business, SettingName]),
+    (&DAMAGE, &[&[StoreFile], &[Garbled]], &[Config, Business, SettingName]),
     (&ACCESS, &[&[Forbidden]], &[Business, Credential, Config]),
-    (&LOGIN, &[&[Credential], &[Rejected]], &[Config, Knob, Business, Demanded, Silent]),
-    (&SERVER, &[&[Peer, Connecting], &[Silent]], &[Config, Knob, Business, WhileMigrating]),
+    (&LOGIN, &[&[Credential], &[Rejected]], &[Config, SettingTerm, Business, Demanded, Silent]),
+    (&SERVER, &[&[Peer, Connecting], &[Silent]], &[Config, SettingTerm, Business, WhileMigrating]),
     (&SERVER, &[&[Connecting], &[Silent]], &[Wrong, Demanded]),
     (&SERVER, &[&[Outage]], &[]),
     (&SERVER, &[&[Peer], &[Absent], &[Available]], &[Config, Business, Library]),
@@ -38,10 +42,10 @@ const CLUES: &[Clue] = &[
     (&SETTINGS, &[&[Config], &[Wrong, Absent, Demanded, Failed]], &[]),
     (&SETTINGS, &[&[SettingName], &[Demanded]], &[]),
     (&SETTINGS, &[&[SettingName], &[Wrong, Absent]], &[Business]),
-    (&DAMAGE, &[&[Innards], &[Wrong, Absent]], &[Knob, Value, Business, Demanded]),
+    (&DAMAGE, &[&[StoreFile], &[Wrong, Absent]], &[SettingTerm, Value, Business, Demanded]),
     (&LOGIN, &[&[Credential], &[Failed], &[Peer, Connecting]], &[Business, Absent, Demanded, Wrong]),
     (&SERVER, &[&[Connecting], &[Peer], &[Failed]], &[Wrong, Demanded, Business, Listening]),
-    (&SETTINGS, &[&[Knob, Value, Credential], &[Wrong, Absent, Demanded]], &[Business, Traced, Sql]),
+    (&SETTINGS, &[&[SettingTerm, Value, Credential], &[Wrong, Absent, Demanded]], &[Business, Traced, Sql]),
     (&SETTINGS, &[&[Key], &[Demanded]], &[Business, Traced, Sql]),
     (&SETTINGS, &[&[Value], &[Wrong, Demanded]], &[Business]),
     (&SETTINGS, &[&[WhileConfiguring], &[Wrong, Absent, Demanded]], &[Business]),
@@ -49,7 +53,7 @@ const CLUES: &[Clue] = &[
     (&FILE, &[&[NoFile], &[Absolute]], &[]),
 ];
 
-pub fn meaning(words: Words) -> Option<&'static Rule> {
+pub fn meaning(words: WordSet) -> Option<&'static Rule> {
     let fits = |(_, needs, unless): &&Clue| needs.iter().all(|group| words.has_any(group)) && !words.has_any(unless);
     let rule = CLUES.iter().find(fits)?.0;
     // A bug in a migration is still a failed migration.

@@ -4,7 +4,7 @@
 pub enum Word {
     Config,
     /// Configuration in a server's mouth, but also found in code and in business.
-    Knob,
+    SettingTerm,
     /// What a setting holds.
     Value,
     /// A name such as `QUEUE_URL` or `--queue-url`.
@@ -17,7 +17,7 @@ pub enum Word {
     Failed,
     Store,
     /// A part of a store that only the store itself writes.
-    Innards,
+    StoreFile,
     Damaged,
     /// Damage when said of a store, a mistake when said of anything else.
     Garbled,
@@ -78,7 +78,7 @@ pub const STEMS: &[(Word, &str)] = &[
          kubeconfig",
     ),
     (
-        Knob,
+        SettingTerm,
         "option. options. flag. flags. switch. argument arg. args. param property variable keyword section stanza \
          subcommand profile plugin provider driver dialect listener receiver exporter pipeline rule. rules. boolean \
          field_not_found definition specify specified attribute t_run_as_root not_run_as_root cannot_run_as_root \
@@ -141,7 +141,7 @@ pub const STEMS: &[(Word, &str)] = &[
          read_error partial_record partial_write partial_page overlap read_only_0",
     ),
     (
-        Innards,
+        StoreFile,
         "wal. journal segment sst. sstable rdb. aof. redo_log binlog commitlog commit_log translog txn_log raft_log \
          index_file data_file datafile control_file state_file packfile superblock btree b_tree freelist read_block \
          read_page meta_page checkpoint_record tablespace snapshot_file database_file db_file pg_version",

@@ -19,9 +19,9 @@ static MATCHER: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
 const IDIOMS: [&str; 4] = ["IllegalArgument", "ArgumentError", "ArgumentException", "Option::"];
 
 #[derive(Clone, Copy, Default)]
-pub struct Words(u64);
+pub struct WordSet(u64);
 
-impl Words {
+impl WordSet {
     /// Of names, only so much counts as says what kind of thing they are.
     pub fn of(text: &str) -> Self {
         let words = Self::of_clauses(text);
@@ -36,7 +36,7 @@ impl Words {
 
     fn of_clauses(text: &str) -> Self {
         let parts = names::take_apart(text);
-        let of_files = Self::in_any_part_of(&parts.files).only(&[Config, Value, Store, Innards, Migration, Library]);
+        let of_files = Self::in_any_part_of(&parts.files).only(&[Config, Value, Store, StoreFile, Migration, Library]);
         let of_identifiers = Self::in_any_part_of(&parts.identifiers).only(&[Value]);
         let words = Self::in_any_part_of(&parts.prose).and(of_files).and(of_identifiers);
         let tokens = || text.split(' ');
@@ -45,7 +45,7 @@ impl Words {
             .with(Migration, tokens().any(is_numbered_script))
             .with(Absolute, parts.files.split(' ').any(|file| file.starts_with('/')))
             .with(Key, tokens().any(is_key))
-            .with(Knob, tokens().any(|token| token.starts_with(['"', '\'', '`']) && is_key(token)))
+            .with(SettingTerm, tokens().any(|token| token.starts_with(['"', '\'', '`']) && is_key(token)))
             .with(
                 Library,
                 tokens().any(|token| token.len() > 4 && token.starts_with("lib") && !token.contains(['/', ':'])),

@@ -8,8 +8,8 @@ use std::{cmp::Reverse, collections::BTreeMap, ops::Range, sync::LazyLock};
 use aho_corasick::AhoCorasick;
 
 use super::{
-    entry::{Content, Part, Statement},
-    pattern::{Groups, Pattern},
+    entry::{Content, Statement, StatementRole},
+    pattern::{Groups, LazyRegex},
     programs::{CODE_OPENINGS, Program, SIGNATURES},
     rule::{Depth, Match, Rule},
     standing::{self, Standing},
@@ -79,8 +79,8 @@ struct Index {
 
 struct Compiled {
     signature: &'static Signature,
-    pattern: Pattern,
-    trace: Option<Pattern>,
+    pattern: LazyRegex,
+    trace: Option<LazyRegex>,
 }
 
 struct Candidate {
@@ -96,7 +96,7 @@ impl Index {
         let mut compiled = Vec::new();
         for signature in SIGNATURES.iter().filter(|signature| belongs(signature)) {
             literals.extend(signature.literals.iter().map(|&literal| (literal, compiled.len())));
-            let (pattern, trace) = (Pattern::new(signature.pattern), signature.trace.map(Pattern::new));
+            let (pattern, trace) = (LazyRegex::new(signature.pattern), signature.trace.map(LazyRegex::new));
             compiled.push(Compiled { signature, pattern, trace });
         }
         let openings = literals.iter().map(|(literal, _)| &literal[..literal.floor_char_boundary(OPENING_BYTES)]);
@@ -120,7 +120,7 @@ impl Index {
         matches.min_by_key(|found| {
             let Statement { text, part, .. } = &content.statements[found.statement];
             let only_abbreviates = CODE_OPENINGS.iter().any(|opening| text.starts_with(opening));
-            (Reverse(found.rule.depth), only_abbreviates, *part == Part::Handled)
+            (Reverse(found.rule.depth), only_abbreviates, *part == StatementRole::Handled)
         })
     }
 

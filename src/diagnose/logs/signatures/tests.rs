@@ -5,7 +5,7 @@ use crate::diagnose::logs::{
     LoggedError, Process, entry,
     entry::{Content, Statement},
     facts::Fact,
-    pattern::Pattern,
+    pattern::LazyRegex,
     programs::{Program, SIGNATURES},
     rule::Rule,
     wording,
@@ -31,11 +31,11 @@ fn read(signature: &Signature, example: &str) -> Option<LoggedError> {
 
 fn fits(signature: &Signature, example: &str) -> bool {
     let content = content(signature, example);
-    let pattern = Pattern::new(signature.pattern);
+    let pattern = LazyRegex::new(signature.pattern);
     if signature.reads == Reads::Trace {
         return pattern.is_match(&content.trace);
     }
-    let fits_the_trace = signature.trace.is_none_or(|trace| Pattern::new(trace).is_match(&content.trace));
+    let fits_the_trace = signature.trace.is_none_or(|trace| LazyRegex::new(trace).is_match(&content.trace));
     fits_the_trace && content.statements.iter().any(|statement| pattern.is_match(&statement.text))
 }
 
@@ -130,7 +130,7 @@ fn masking_leaves_every_signatures_own_words_alone() {
 fn groups_facts_and_wording_agree() {
     check_all(|signature| {
         let Signature { rule, pattern, .. } = signature;
-        let pattern = Pattern::new(pattern);
+        let pattern = LazyRegex::new(pattern);
         let mut faults = Vec::new();
         for group in pattern.group_names() {
             if !rule.facts.iter().any(|fact| fact.groups().contains(&group)) {
