@@ -58,7 +58,7 @@ fn two_weeks() -> String {
     lines.concat()
 }
 
-/// Incidents and minutes, now and in the week before.
+/// Failure streaks and minutes, now and in the week before.
 fn figures(row: &Value) -> [i64; 4] {
     let number = |pointer| row.pointer(pointer).and_then(Value::as_i64).unwrap();
     [
@@ -132,8 +132,8 @@ fn stored_diagnoses_keep_their_episodes_and_a_log_line_stays_text() {
     }
 }
 
-/// A leader for these hours, and in the last of them one incident, whose diagnosis stays active for 10 minutes more.
-fn one_incident(leader_hours: std::ops::Range<i64>) -> String {
+/// A leader for these hours, and in the last of them one failure streak, whose diagnosis stays active for 10 minutes more.
+fn one_streak(leader_hours: std::ops::Range<i64>) -> String {
     let (mut series, began) = (String::new(), 60 * (leader_hours.end - 1));
     let problem = r#"{namespace="shop",workload_type="deployment",workload="web",container="app",cause="OOMKilled""#;
     let recovered = FIRST_DAY + 60 * (began + 20);
@@ -149,14 +149,14 @@ fn one_incident(leader_hours: std::ops::Range<i64>) -> String {
 
 #[test]
 fn a_week_with_a_day_of_series_is_reported_as_a_day_and_one_with_none_is_refused() {
-    let prometheus = Prometheus::with_series(&one_incident(0..24), &json!({}));
+    let prometheus = Prometheus::with_series(&one_streak(0..24), &json!({}));
     let report = |args: &[&str]| poddiag().args(["report", &prometheus.flag()]).args(args).outcome();
     let day = report(&["--until=2026-12-08T00:00:00Z"]).stdout;
     assert!(day.starts_with("Failures in all namespaces, 2026-12-07 00:00 to 2026-12-08 00:00 UTC"), "{day}");
-    assert!(day.contains("1 incident, with 20m spent failing. Only the last 24h of the 7d asked for"), "{day}");
+    assert!(day.contains("1 failure streak, with 20m spent failing. Only the last 24h of the 7d asked for"), "{day}");
 
     let quiet = report(&["--until=2026-12-08T00:00:00Z", "-nbank"]).stdout;
-    assert!(quiet.contains("the record is incomplete") && !quiet.contains("No incidents"), "{quiet}");
+    assert!(quiet.contains("the record is incomplete") && !quiet.contains("No failures"), "{quiet}");
     let unseen = report(&["--until=2026-12-16T00:00:00Z"]);
     assert!(unseen.code == Some(1) && unseen.stderr.contains("no metrics of poddiag"), "{unseen:?}");
 }
@@ -165,7 +165,7 @@ fn a_week_with_a_day_of_series_is_reported_as_a_day_and_one_with_none_is_refused
 fn a_partial_answer_is_no_all_clear() {
     // Like Thanos without one of its stores, Prometheus warns of a remote read that fails and answers with the rest.
     let config = json!({"remote_read": [{"url": format!("http://{}/read", free_address()), "read_recent": true}]});
-    let prometheus = Prometheus::with_series_and_config(&one_incident(0..24), &config);
+    let prometheus = Prometheus::with_series_and_config(&one_streak(0..24), &config);
     let mut report = poddiag();
     report.args(["report", "--until=2026-12-07T12:00:00Z", "--since=1h", &prometheus.flag()]);
     let outcome = report.outcome();
@@ -182,11 +182,11 @@ fn a_partial_answer_is_no_all_clear() {
         &prometheus.flag(),
     ]);
     let text = report.run();
-    assert!(text.contains("Prometheus gave no full answer") && !text.contains("No incidents"), "{text}");
+    assert!(text.contains("Prometheus gave no full answer") && !text.contains("No failures"), "{text}");
 }
 
 #[test]
-fn a_scrape_that_renames_labels_loses_no_incident_and_both_sources_leave_out_the_wait_for_a_resolution() {
+fn a_scrape_that_renames_labels_loses_no_streak_and_both_sources_leave_out_the_wait_for_a_resolution() {
     let ns = Cluster::shared().namespace("report-renamed");
     ns.kubectl(&["label", "namespace", &ns.name, "team=payments"]).run();
     let operator = ns.operator(&["--resolve-after=30s"]);

@@ -36,7 +36,7 @@ pub fn course(tally: &Tally) -> Markup {
                     @let figures = part.figures;
                     div.before[start(part) < period.from]
                         style={ "height:" (percent(figures.seconds_failing as f64, most as f64)) }
-                        title={ (label(start(part), 0)) ": " (text::count(figures.incidents as u64, "incident")) ", " (hours(figures.seconds_failing)) } {}
+                        title={ (label(start(part), 0)) ": " (text::count(figures.streaks as u64, "failure streak")) ", " (hours(figures.seconds_failing)) } {}
                 }
             }
             div.axis {

@@ -42,7 +42,7 @@ pub struct Past {
     pub seen_from: Option<Time>,
     /// Before this, it has nothing to say on whether anything failed.
     pub on_record_from: Time,
-    /// Why incidents of the period may be missing. The summary says these.
+    /// Why failures of the period may be missing. The summary says these.
     pub caveats: Vec<String>,
     /// What else it could not see.
     pub notes: Vec<String>,

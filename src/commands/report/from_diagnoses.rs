@@ -67,7 +67,7 @@ pub fn past(diagnoses: &[PodFailureDiagnosis], period: Period, now: Time) -> Pas
     let episodes: Vec<_> = diagnoses.iter().flat_map(episodes_of).collect();
     let mut notes = vec![
         "A diagnosis is deleted once it has been resolved for the operator's --retention, 24h by default, so earlier \
-         incidents may be missing. With --prometheus they are counted too."
+         failures may be missing. With --prometheus they are counted too."
             .to_owned(),
     ];
     let has_lost_some =
@@ -83,7 +83,7 @@ pub fn past(diagnoses: &[PodFailureDiagnosis], period: Period, now: Time) -> Pas
     // One that has stayed open reaches further back than those that came and went beside it.
     let on_record_from = seen_from.unwrap_or(now).min(whole_from);
     let has_holes = period.starting_at(whole_from).from > period.starting_at(on_record_from).from;
-    let holes = || format!("Incidents that ended before {} UTC may be missing.", date(api::stamp(whole_from)));
+    let holes = || format!("Failures that ended before {} UTC may be missing.", date(api::stamp(whole_from)));
     Past {
         source: DataSource::Diagnoses,
         episodes,

@@ -28,7 +28,7 @@ pub fn render(page: &ReportPage) -> String {
                 p.quiet { (page.dates()) }
                 (headline_figures(page))
                 p { (page.summary()) }
-                @if tally.course.iter().any(|part| part.figures.incidents > 0) {
+                @if tally.course.iter().any(|part| part.figures.streaks > 0) {
                     h2 { "Time spent failing" }
                     (charts::course(tally))
                 }
@@ -59,12 +59,12 @@ fn headline_figures(page: &ReportPage) -> Markup {
         }
     };
     let compared = |difference: i64, unit: fn(i64) -> String| (difference, change(difference, unit));
-    let incidents =
-        total.before.map(|it| compared(total.own.incidents as i64 - it.incidents as i64, |count| count.to_string()));
+    let streaks =
+        total.before.map(|it| compared(total.own.streaks as i64 - it.streaks as i64, |count| count.to_string()));
     let time = total.before.map(|it| compared(total.own.seconds_failing - it.seconds_failing, hours));
     html! {
         div.figures {
-            (figure("Incidents", total.own.incidents.to_string(), incidents))
+            (figure("Failure streaks", total.own.streaks.to_string(), streaks))
             (figure("Time failing", hours(total.own.seconds_failing), time))
             (figure("Still open", page.tally.open.len().to_string(), None))
         }

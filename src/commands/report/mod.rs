@@ -1,6 +1,6 @@
 //! `poddiag report`: what failed in a period, for how long, and whose it was.
 //!
-//! `sources` takes the `PastEpisode`s `from_prometheus` or `from_diagnoses`. `incident` joins those of one workload, `tally`
+//! `sources` takes the `PastEpisode`s `from_prometheus` or `from_diagnoses`. `streak` joins those of one workload, `tally`
 //! counts them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
 
 mod charts;
@@ -9,11 +9,11 @@ mod flags;
 mod from_diagnoses;
 mod from_prometheus;
 mod html;
-mod incident;
 mod page;
 mod queries;
 mod schedule;
 mod sources;
+mod streak;
 mod tally;
 #[cfg(test)]
 mod tests;

@@ -59,19 +59,19 @@ impl ReportPage<'_> {
 
     pub fn summary(&self) -> String {
         let Tally { total, caveats, .. } = self.tally;
-        let mut summary = match total.own.incidents {
-            0 if caveats.is_empty() => "No incidents.".to_owned(),
-            0 => "Found no incident, but the record is incomplete.".to_owned(),
+        let mut summary = match total.own.streaks {
+            0 if caveats.is_empty() => "No failures.".to_owned(),
+            0 => "Found no failure, but the record is incomplete.".to_owned(),
             _ => format!("{}.", in_words(total.own)),
         };
         summary.extend(caveats.iter().map(|caveat| format!(" {caveat}")));
         if let Some(before) = total.before {
-            let before = if before.incidents == 0 { "none".into() } else { in_words(before) };
+            let before = if before.streaks == 0 { "none".into() } else { in_words(before) };
             summary += &format!(" The {} before had {before}.", self.length());
         }
-        if total.as_victim.incidents > 0 {
-            let Figures { incidents, seconds_failing } = total.as_victim;
-            let times = text::count(incidents as u64, "time");
+        if total.as_victim.streaks > 0 {
+            let Figures { streaks, seconds_failing } = total.as_victim;
+            let times = text::count(streaks as u64, "time");
             summary += &format!(
                 " Apart from that, a workload was the victim of another {times}, for {}.",
                 hours(seconds_failing)
@@ -86,22 +86,22 @@ impl ReportPage<'_> {
 
     pub fn groups(&self) -> (String, Table) {
         let Tally { by, total, groups, .. } = self.tally;
-        let (has_change, has_victims) = (total.before.is_some(), total.as_victim.incidents > 0);
+        let (has_change, has_victims) = (total.before.is_some(), total.as_victim.streaks > 0);
         let kept = [true, true, has_change, true, has_change, has_victims];
         let row = |Group { name, row }: &Group| {
             let before = row.before.unwrap_or_default();
             let cells = [
                 if name.is_empty() && *by == By::Team { "(no team)".into() } else { name.clone() },
-                row.own.incidents.to_string(),
-                change(row.own.incidents as i64 - before.incidents as i64, |count| count.to_string()),
+                row.own.streaks.to_string(),
+                change(row.own.streaks as i64 - before.streaks as i64, |count| count.to_string()),
                 hours(row.own.seconds_failing),
                 change(row.own.seconds_failing - before.seconds_failing, hours),
-                row.as_victim.incidents.to_string(),
+                row.as_victim.streaks.to_string(),
             ];
             only(cells, kept)
         };
         let first = by.to_string();
-        let heading = only([&*first, "Incidents", "Change", "Time failing", "Change", "As a victim"], kept);
+        let heading = only([&*first, "Streaks", "Change", "Time failing", "Change", "As a victim"], kept);
         let title = format!("By {}{}", first.to_lowercase(), the_first(GROUPS, groups.len()));
         (title, Table::new(heading, self.shown_groups().iter().map(row)))
     }
@@ -133,7 +133,7 @@ impl ReportPage<'_> {
                     workload.to_string(),
                     workload.namespace.clone(),
                     team,
-                    failing.figures.incidents.to_string(),
+                    failing.figures.streaks.to_string(),
                     figure,
                     causes.join(", "),
                 ],
@@ -142,7 +142,7 @@ impl ReportPage<'_> {
         };
         let rows =
             rows.filter(|(failing, _)| self.scope.target.is_none() || column == "Failed" && failing.runs.is_some());
-        Table::new(only(["Workload", "Namespace", "Team", "Incidents", column, "Causes"], kept), rows.map(row))
+        Table::new(only(["Workload", "Namespace", "Team", "Streaks", column, "Causes"], kept), rows.map(row))
     }
 
     fn has_teams(&self) -> bool {
@@ -202,7 +202,7 @@ impl ReportPage<'_> {
         };
         let no_change =
             total.before.is_none().then(|| "Too little is kept of the time before to compare with it.".to_owned());
-        let method = "An incident is an unbroken time in which a workload has an active diagnosis, however often it restarts. \
+        let method = "A failure streak is an unbroken time in which a workload has an active diagnosis, however often it restarts. \
                       Its time ends when the failures do. \
                       Routine stops and victims do not count.";
         [reach]
@@ -217,7 +217,7 @@ impl ReportPage<'_> {
 fn in_words(figures: Figures) -> String {
     format!(
         "{}, with {} spent failing",
-        text::count(figures.incidents as u64, "incident"),
+        text::count(figures.streaks as u64, "failure streak"),
         hours(figures.seconds_failing)
     )
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{
     episode::{Period, WorkloadName},
-    incident::Incident,
+    streak::Streak,
 };
 use crate::{api, model::Time};
 
@@ -17,26 +17,25 @@ pub struct Runs {
     pub scheduled: usize,
 }
 
-/// A CronJob fails from a failed run until the next that succeeds. So each scheduled time in an incident stands for
+/// A CronJob fails from a failed run until the next that succeeds. So each scheduled time in a streak stands for
 /// one failed run, the one before it.
-pub fn runs(workload: &WorkloadName, incidents: &[&Incident], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
+pub fn runs(workload: &WorkloadName, streaks: &[&Streak], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
     let CronJob { metadata, spec, .. } = cron_jobs.iter().filter(|_| workload.kind == "cronjob").find(|cron_job| {
         cron_job.metadata.namespace.as_ref() == Some(&workload.namespace)
             && cron_job.metadata.name.as_ref() == Some(&workload.name)
     })?;
     let schedule: Cron = spec.as_ref()?.schedule.parse().ok()?;
     let zone = spec.as_ref()?.time_zone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get).ok()?;
-    // The CronJob may have been made anew since its first incident.
+    // The CronJob may have been made anew since its first streak.
     let created = metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second());
-    let from =
-        if incidents.iter().any(|incident| incident.began < created) { period.from } else { created.max(period.from) };
+    let from = if streaks.iter().any(|streak| streak.began < created) { period.from } else { created.max(period.from) };
     let in_the_period = |began: Time, ended: Time| count(&schedule, &zone, began.max(from), ended.min(period.to));
     let mut failed = 0;
-    for incident in incidents {
-        let is_open = incident.ended.is_none_or(|ended| ended > period.to);
-        let times = in_the_period(incident.began, incident.ended.unwrap_or(period.to))? + usize::from(is_open);
-        // The run that began an earlier incident is no run of this period.
-        failed += if incident.began < from { times.saturating_sub(1) } else { times.max(1) };
+    for streak in streaks {
+        let is_open = streak.ended.is_none_or(|ended| ended > period.to);
+        let times = in_the_period(streak.began, streak.ended.unwrap_or(period.to))? + usize::from(is_open);
+        // The run that began an earlier streak is no run of this period.
+        failed += if streak.began < from { times.saturating_sub(1) } else { times.max(1) };
     }
     Some(Runs { failed, scheduled: in_the_period(from, period.to)?.max(failed) })
 }

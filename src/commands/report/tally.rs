@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::{
     episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
     from_diagnoses,
-    incident::{self, Incident},
     schedule::{self, Runs},
+    streak::{self, Streak},
     timeline::{self, Moment},
 };
 use crate::{
@@ -53,7 +53,7 @@ pub struct Tally {
     pub open: Vec<Open>,
     /// Only for one workload.
     pub timeline: Vec<Moment>,
-    /// Why incidents of the period that was asked for may be missing.
+    /// Why failures of the period that was asked for may be missing.
     pub caveats: Vec<String>,
     pub notes: Vec<String>,
 }
@@ -61,7 +61,9 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Figures {
-    pub incidents: usize,
+    /// The key is released, so it keeps its name.
+    #[serde(rename = "incidents")]
+    pub streaks: usize,
     pub seconds_failing: Seconds,
 }
 
@@ -91,11 +93,11 @@ pub struct Failing {
     pub causes: BTreeSet<String>,
     #[serde(flatten)]
     pub figures: Figures,
-    /// On how many days, in UTC, an incident began.
+    /// On how many days, in UTC, a streak began.
     pub days: usize,
     /// For a CronJob whose schedule is known.
     pub runs: Option<Runs>,
-    /// When its incidents began and ended, for a chart.
+    /// When its streaks began and ended, for a chart.
     #[serde(skip)]
     pub spans: Vec<(Time, Option<Time>)>,
 }
@@ -153,12 +155,12 @@ impl Tally {
         let mut groups: Vec<_> =
             grouped(&counted, by).into_iter().map(|(name, own)| Group { name, row: row(&own) }).collect();
         groups.retain(|Group { row, .. }| {
-            row.own.incidents + row.as_victim.incidents + row.before.map_or(0, |it| it.incidents) > 0
+            row.own.streaks + row.as_victim.streaks + row.before.map_or(0, |it| it.streaks) > 0
         });
-        groups.sort_by_key(|Group { row, .. }| Reverse((row.own.seconds_failing, row.own.incidents)));
+        groups.sort_by_key(|Group { row, .. }| Reverse((row.own.seconds_failing, row.own.streaks)));
 
-        let incidents = incident::join(counted.iter().copied().filter(|episode| !episode.is_a_victim));
-        let failing = failing_workloads(&incidents, input, period);
+        let streaks = streak::join(counted.iter().copied().filter(|episode| !episode.is_a_victim));
+        let failing = failing_workloads(&streaks, input, period);
         Self {
             from: api::stamp(period.from),
             to: api::stamp(period.to),
@@ -167,9 +169,9 @@ impl Tally {
             total: row(&counted),
             by,
             groups,
-            worst: first_of(failing.clone(), |it| Some((it.figures.seconds_failing, it.figures.incidents))),
-            flakiest: first_of(failing, |it| it.is_flaky().then_some((it.figures.incidents as i64, it.days))),
-            course: course(&incidents, period, sees_before),
+            worst: first_of(failing.clone(), |it| Some((it.figures.seconds_failing, it.figures.streaks))),
+            flakiest: first_of(failing, |it| it.is_flaky().then_some((it.figures.streaks as i64, it.days))),
+            course: course(&streaks, period, sees_before),
             open: open(input, period),
             timeline: if scope.target.is_some() { timeline::of(input, period) } else { Vec::new() },
             caveats: shortfall(period, scope.period).into_iter().chain(past.caveats.iter().cloned()).collect(),
@@ -183,11 +185,11 @@ impl Tally {
 }
 
 impl Figures {
-    fn of<'a>(incidents: impl IntoIterator<Item = &'a Incident<'a>>, period: Period) -> Self {
-        let in_it = incidents.into_iter().filter(|incident| period.meets(incident.began, incident.ended));
-        in_it.fold(Self::default(), |sum, incident| Self {
-            incidents: sum.incidents + 1,
-            seconds_failing: sum.seconds_failing + period.share(incident.began, incident.ended),
+    fn of<'a>(streaks: impl IntoIterator<Item = &'a Streak<'a>>, period: Period) -> Self {
+        let in_it = streaks.into_iter().filter(|streak| period.meets(streak.began, streak.ended));
+        in_it.fold(Self::default(), |sum, streak| Self {
+            streaks: sum.streaks + 1,
+            seconds_failing: sum.seconds_failing + period.share(streak.began, streak.ended),
         })
     }
 }
@@ -195,7 +197,7 @@ impl Figures {
 impl GroupFigures {
     fn of(episodes: &[&PastEpisode], period: Period, sees_before: bool) -> Self {
         let [own, as_victim] = [false, true].map(|is_a_victim| {
-            incident::join(episodes.iter().copied().filter(|episode| episode.is_a_victim == is_a_victim))
+            streak::join(episodes.iter().copied().filter(|episode| episode.is_a_victim == is_a_victim))
         });
         Self {
             own: Figures::of(&own, period),
@@ -208,7 +210,7 @@ impl GroupFigures {
 impl Failing {
     /// It has failed more than once, and worked in between.
     fn is_flaky(&self) -> bool {
-        self.figures.incidents > 1 || self.runs.is_some_and(|runs| (2..runs.scheduled).contains(&runs.failed))
+        self.figures.streaks > 1 || self.runs.is_some_and(|runs| (2..runs.scheduled).contains(&runs.failed))
     }
 }
 
@@ -232,18 +234,18 @@ fn grouped<'a>(episodes: &[&'a PastEpisode], by: By) -> BTreeMap<String, Vec<&'a
     groups
 }
 
-fn failing_workloads(incidents: &[Incident], input: &ReportInput, period: Period) -> Vec<Failing> {
+fn failing_workloads(streaks: &[Streak], input: &ReportInput, period: Period) -> Vec<Failing> {
     let with_teams = input.past.episodes.iter().filter_map(|episode| Some((&episode.workload, episode.team.as_ref()?)));
     let teams: BTreeMap<_, _> = with_teams.collect();
-    let in_it: Vec<_> = incidents.iter().filter(|incident| period.meets(incident.began, incident.ended)).collect();
-    let failing = |own: &[&Incident]| Failing {
+    let in_it: Vec<_> = streaks.iter().filter(|streak| period.meets(streak.began, streak.ended)).collect();
+    let failing = |own: &[&Streak]| Failing {
         workload: own[0].workload.clone(),
         team: teams.get(own[0].workload).map(|team| (*team).clone()),
-        causes: own.iter().flat_map(|incident| &incident.causes).map(|cause| (*cause).into()).collect(),
+        causes: own.iter().flat_map(|streak| &streak.causes).map(|cause| (*cause).into()).collect(),
         figures: Figures::of(own.iter().copied(), period),
-        days: own.iter().map(|incident| incident.began.max(period.from) / DAY).collect::<BTreeSet<_>>().len(),
+        days: own.iter().map(|streak| streak.began.max(period.from) / DAY).collect::<BTreeSet<_>>().len(),
         runs: schedule::runs(own[0].workload, own, &input.cron_jobs, period),
-        spans: own.iter().map(|incident| (incident.began, incident.ended)).collect(),
+        spans: own.iter().map(|streak| (streak.began, streak.ended)).collect(),
     };
     in_it.chunk_by(|one, next| one.workload == next.workload).map(failing).collect()
 }
@@ -257,13 +259,13 @@ fn first_of(mut all: Vec<Failing>, rank: impl Fn(&Failing) -> Option<(i64, usize
 }
 
 /// A part is a day where that gives a readable number of them.
-fn course(incidents: &[Incident], period: Period, sees_before: bool) -> Vec<TimeBucket> {
+fn course(streaks: &[Streak], period: Period, sees_before: bool) -> Vec<TimeBucket> {
     let days = period.length() / DAY;
     let parts = if period.length() % DAY == 0 && (3..=31).contains(&days) { days } else { 12 };
     let edge = |part: i64| period.from + period.length() * part / parts;
     let part = |number| {
         let part = Period { from: edge(number), to: edge(number + 1) };
-        TimeBucket { from: api::stamp(part.from), figures: Figures::of(incidents, part) }
+        TimeBucket { from: api::stamp(part.from), figures: Figures::of(streaks, part) }
     };
     (if sees_before { -parts } else { 0 }..parts).map(part).collect()
 }

@@ -49,19 +49,19 @@ fn tally(episodes: Vec<PastEpisode>, seen_from: Time, cron_jobs: Vec<CronJob>) -
 }
 
 #[test]
-fn two_causes_at_once_are_one_incident_and_its_time_counts_once() {
+fn two_causes_at_once_are_one_streak_and_its_time_counts_once() {
     let episodes = vec![
         episode("deployment", "OOMKilled", 0, Some(2 * HOUR)),
         episode("deployment", "Evicted", HOUR, Some(3 * HOUR)),
     ];
     let tally = tally(episodes, 0, Vec::new());
-    assert_eq!(tally.total.own, Figures { incidents: 1, seconds_failing: 3 * HOUR });
+    assert_eq!(tally.total.own, Figures { streaks: 1, seconds_failing: 3 * HOUR });
     assert!(tally.groups.iter().map(|group| group.row.own.seconds_failing).eq([2 * HOUR, 2 * HOUR]));
     assert!(tally.flakiest.is_empty() && tally.open.is_empty());
 }
 
 #[test]
-fn an_incident_across_the_start_shares_its_time_and_a_period_not_seen_gives_no_change() {
+fn a_streak_across_the_start_shares_its_time_and_a_period_not_seen_gives_no_change() {
     let episodes = vec![episode("deployment", "OOMKilled", -HOUR, None)];
     let total = tally(episodes.clone(), 0, Vec::new()).total;
     assert_eq!((total.own.seconds_failing, total.before.unwrap().seconds_failing), (7 * DAY, HOUR));
@@ -162,7 +162,7 @@ fn the_wait_for_a_resolution_joins_failures_but_is_no_time_failing() {
         recovered(7 * DAY - 270, episode("deployment", "OOMKilled", 7 * DAY - 300, None)),
     ];
     let tally = tally(episodes, 0, Vec::new());
-    assert_eq!(tally.total.own, Figures { incidents: 2, seconds_failing: 180 + 30 });
+    assert_eq!(tally.total.own, Figures { streaks: 2, seconds_failing: 180 + 30 });
     assert!(matches!(&tally.open[..], [only] if only.recovering_since.is_some()));
 }
 
@@ -183,14 +183,14 @@ fn the_headline_of_stored_diagnoses_covers_no_more_than_is_kept() {
         let page = ReportPage { tally: &Tally::of(&input, &scope, None), scope: &scope };
         format!("{}: {}", page.length(), page.summary())
     };
-    assert_eq!(headline(None, Period { from: WEEK.to - DAY, ..WEEK }), "24h: No incidents.");
+    assert_eq!(headline(None, Period { from: WEEK.to - DAY, ..WEEK }), "24h: No failures.");
     assert_eq!(
         headline(None, WEEK),
-        "24h: Found no incident, but the record is incomplete. Only the last 24h of the 7d asked for are on record."
+        "24h: Found no failure, but the record is incomplete. Only the last 24h of the 7d asked for are on record."
     );
     assert_eq!(
         headline(Some(10 * DAY), WEEK),
-        "7d: 1 incident, with 168h spent failing. Incidents that ended before 1970-04-24 00:00 UTC may be missing."
+        "7d: 1 failure streak, with 168h spent failing. Failures that ended before 1970-04-24 00:00 UTC may be missing."
     );
 }
 

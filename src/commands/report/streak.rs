@@ -1,11 +1,11 @@
-//! An incident is an unbroken time in which a workload fails, however many restarts, containers and causes that has.
+//! A failure streak is an unbroken time in which a workload fails, however many restarts, containers and causes that has.
 
 use std::collections::BTreeSet;
 
 use super::episode::{PastEpisode, WorkloadName};
 use crate::{api::Severity, model::Time};
 
-pub struct Incident<'a> {
+pub struct Streak<'a> {
     pub workload: &'a WorkloadName,
     pub causes: BTreeSet<&'a str>,
     pub severity: Severity,
@@ -17,14 +17,14 @@ pub struct Incident<'a> {
 }
 
 /// In the order of their workloads, and then of time.
-pub fn join<'a>(episodes: impl Iterator<Item = &'a PastEpisode>) -> Vec<Incident<'a>> {
+pub fn join<'a>(episodes: impl Iterator<Item = &'a PastEpisode>) -> Vec<Streak<'a>> {
     let mut episodes: Vec<_> = episodes.collect();
     episodes.sort_by_key(|episode| (&episode.workload, episode.began));
-    let mut incidents = Vec::<Incident>::new();
+    let mut streaks = Vec::<Streak>::new();
     for episode in episodes {
         let &PastEpisode { ref workload, ref cause, severity, began, ended: resolved, .. } = episode;
         let ended = episode.failed_until();
-        match incidents.last_mut() {
+        match streaks.last_mut() {
             Some(last) if last.workload == workload && last.resolved.is_none_or(|end| end >= began) => {
                 last.causes.insert(cause);
                 last.severity = last.severity.max(severity);
@@ -33,11 +33,11 @@ pub fn join<'a>(episodes: impl Iterator<Item = &'a PastEpisode>) -> Vec<Incident
             }
             _ => {
                 let causes = BTreeSet::from([cause.as_str()]);
-                incidents.push(Incident { workload, causes, severity, began, ended, resolved });
+                streaks.push(Streak { workload, causes, severity, began, ended, resolved });
             }
         }
     }
-    incidents
+    streaks
 }
 
 /// An end that has not come is later than any.
