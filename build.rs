@@ -152,7 +152,7 @@ fn tables() -> Result<String, String> {
     code += &format!("pub static LEVEL_RULES: &[LevelRule] = &[\n{levels}];\n");
     code += &format!("pub static PROGRAM_NAMES: &[(&str, &str)] = &{:?};\n", Vec::from_iter(names));
     for (name, wording) in &wordings {
-        code += &format!("static {}: Wording = {};\n", constant(name), wording.to_rust());
+        code += &format!("pub static {}: Wording = {};\n", constant(name), wording.to_rust());
     }
     for (habit, values) in habits {
         code += &format!("pub const {}: &[&str] = &{values:?};\n", constant(habit));

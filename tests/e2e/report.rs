@@ -132,7 +132,7 @@ fn stored_diagnoses_keep_their_episodes_and_a_log_line_stays_text() {
     }
 }
 
-/// A leader for these hours, and in the last of them one failure streak, whose diagnosis stays active for 10 minutes more.
+/// A leader for these hours, and in the last of them one streak, whose diagnosis stays active for 10 minutes more.
 fn one_streak(leader_hours: std::ops::Range<i64>) -> String {
     let (mut series, began) = (String::new(), 60 * (leader_hours.end - 1));
     let problem = r#"{namespace="shop",workload_type="deployment",workload="web",container="app",cause="OOMKilled""#;

@@ -18,12 +18,8 @@ impl ExportedSeries {
             return Ok(());
         }
         self.encode_failures(&mut encoder, last_scrape)?;
-        self.encode_active(&mut encoder)?;
-        self.encode_recoveries(&mut encoder)?;
-        self.encode_exit_codes(&mut encoder)?;
-        self.encode_unready_pods(&mut encoder)?;
-        self.encode_teams(&mut encoder)?;
-        self.encode_lost_nodes(&mut encoder)
+        self.encode_diagnoses(&mut encoder)?;
+        self.encode_workloads(&mut encoder)
     }
 
     /// Counters born after `last_scrape` show 0 this once, or `increase()` would miss their first failures.
@@ -38,68 +34,39 @@ impl ExportedSeries {
         Ok(())
     }
 
-    fn encode_active(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
-        let mut family = encoder.encode_descriptor("poddiag_diagnoses_active", "Active diagnoses.", None, Gauge)?;
-        for (labels, active) in self.active() {
+    fn encode_diagnoses(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+        let active = self.active().map(|(labels, active)| {
             let mut pairs = labels.pairs();
             pairs.push(("severity", severity_label(active.severity)));
             pairs.push(("victim", if active.is_victim { "true" } else { "false" }));
             pairs.extend(active.runbook.as_deref().map(|url| ("runbook", url)));
-            family.encode_family(&pairs)?.encode_gauge(&1_i64)?;
-        }
-        Ok(())
-    }
+            (pairs, 1)
+        });
+        gauges(encoder, "poddiag_diagnoses_active", "Active diagnoses.", active)?;
 
-    fn encode_recoveries(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let help = "When a diagnosis's failures stopped, as a Unix time.";
-        let mut family = encoder.encode_descriptor("poddiag_recovery_timestamp_seconds", help, None, Gauge)?;
-        for (labels, problem) in &self.problems {
-            if let Some(since) = problem.recovering_since {
-                family.encode_family(&labels.pairs())?.encode_gauge(&since)?;
-            }
-        }
-        Ok(())
-    }
+        let times = self.problems.iter().filter_map(|(labels, it)| Some((labels.pairs(), it.recovering_since?)));
+        gauges(encoder, "poddiag_recovery_timestamp_seconds", help, times)?;
 
-    fn encode_exit_codes(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let help = "The exit code of an active diagnosis's latest failure.";
-        let mut family = encoder.encode_descriptor("poddiag_last_exit_code", help, None, Gauge)?;
-        for (labels, active) in self.active() {
-            if let Some(code) = active.exit_code {
-                family.encode_family(&labels.pairs())?.encode_gauge(&i64::from(code))?;
-            }
-        }
-        Ok(())
+        let codes = self.active().filter_map(|(labels, active)| Some((labels.pairs(), active.exit_code?.into())));
+        gauges(encoder, "poddiag_last_exit_code", help, codes)
     }
 
-    fn encode_unready_pods(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+    fn encode_workloads(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let help = "Pods that should serve and have been unready for 30 seconds.";
-        let mut family = encoder.encode_descriptor("poddiag_workload_unready_pods", help, None, Gauge)?;
-        for (labels, &pods) in &self.unready_pods {
-            family.encode_family(&labels.pairs())?.encode_gauge(&i64::from(pods))?;
-        }
-        Ok(())
-    }
+        let unready = self.unready_pods.iter().map(|(labels, &pods)| (labels.pairs(), pods.into()));
+        gauges(encoder, "poddiag_workload_unready_pods", help, unready)?;
 
-    fn encode_teams(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let help = "The team that owns a workload which has a diagnosis.";
-        let mut family = encoder.encode_descriptor("poddiag_workload_team", help, None, Gauge)?;
-        for (labels, team) in &self.teams {
-            let mut pairs = labels.pairs();
-            pairs.push(("team", team));
-            family.encode_family(&pairs)?.encode_gauge(&1_i64)?;
-        }
-        Ok(())
-    }
+        let teams = self.teams.iter().map(|(labels, team)| ([labels.pairs(), vec![("team", team)]].concat(), 1));
+        gauges(encoder, "poddiag_workload_team", help, teams)?;
 
-    fn encode_lost_nodes(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
         let help = "Workloads that lost pods with this node, and the worst of their severities.";
-        let mut family = encoder.encode_descriptor("poddiag_lost_node_workloads", help, None, Gauge)?;
-        for (node, lost) in &self.lost_nodes {
-            let pairs = [("node", &**node), ("severity", severity_label(lost.worst))];
-            family.encode_family(&pairs)?.encode_gauge(&i64::from(lost.workloads))?;
-        }
-        Ok(())
+        let lost = self.lost_nodes.iter().map(|(node, lost)| {
+            (vec![("node", &**node), ("severity", severity_label(lost.worst))], lost.workloads.into())
+        });
+        gauges(encoder, "poddiag_lost_node_workloads", help, lost)
     }
 
     fn active(&self) -> impl Iterator<Item = (&ProblemLabels, &Active)> {
@@ -125,6 +92,16 @@ impl ProblemLabels {
         pairs.extend([("container", &*self.container), ("cause", &*self.cause)]);
         pairs
     }
+}
+
+fn gauges<'a>(
+    encoder: &mut DescriptorEncoder,
+    name: &str,
+    help: &str,
+    mut series: impl Iterator<Item = (Vec<(&'a str, &'a str)>, i64)>,
+) -> fmt::Result {
+    let mut family = encoder.encode_descriptor(name, help, None, Gauge)?;
+    series.try_for_each(|(labels, value)| family.encode_family(&labels)?.encode_gauge(&value))
 }
 
 fn severity_label(severity: Severity) -> &'static str {

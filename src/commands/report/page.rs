@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    episode::{DataSource, ReportScope},
+    episode::{DataSource, ReportScope, WorkloadName},
     tally::{By, Failing, Figures, Group, Open, Tally},
 };
 use crate::{
@@ -27,11 +27,9 @@ impl ReportPage<'_> {
     pub fn render(&self, layout: &impl Layout) -> String {
         let mut parts =
             vec![layout.headline(&format!("{}, {}", self.title(), self.dates())), layout.paragraph(&self.summary())];
-        for (heading, table) in [self.groups(), self.worst(), self.flakiest(), self.timeline()] {
+        for (heading, table) in [self.groups(), self.worst(), self.flakiest(), self.timeline(), self.open()] {
             parts.extend((!table.0.is_empty()).then(|| layout.heading(&heading) + &layout.table(&table)));
         }
-        let (heading, table) = self.open();
-        parts.extend((!table.0.is_empty()).then(|| layout.heading(&heading) + &layout.table(&table)));
         for diagnosis in self.shown_open().iter().filter_map(|open| open.diagnosis.as_ref()) {
             parts.push(layout.diagnosis(diagnosis, &Sections::of_fix(diagnosis, true), self.tally.period().to));
         }
@@ -124,25 +122,23 @@ impl ReportPage<'_> {
 
     /// A report on one workload has nothing to rank, apart from a CronJob's runs.
     fn workloads<'a>(&self, column: &str, rows: impl Iterator<Item = (&'a Failing, String)>) -> Table {
-        let kept = [true, true, self.has_teams(), true, true, true];
         let row = |(failing, figure): (&Failing, String)| {
             let causes: Vec<_> = failing.causes.iter().map(String::as_str).collect();
-            let (workload, team) = (&failing.workload, failing.team.clone().unwrap_or_default());
-            only(
-                [
-                    workload.to_string(),
-                    workload.namespace.clone(),
-                    team,
-                    failing.figures.streaks.to_string(),
-                    figure,
-                    causes.join(", "),
-                ],
-                kept,
-            )
+            self.row(&failing.workload, &failing.team, [failing.figures.streaks.to_string(), figure, causes.join(", ")])
         };
         let rows =
             rows.filter(|(failing, _)| self.scope.target.is_none() || column == "Failed" && failing.runs.is_some());
-        Table::new(only(["Workload", "Namespace", "Team", "Streaks", column, "Causes"], kept), rows.map(row))
+        Table::new(self.heading(["Streaks", column, "Causes"]), rows.map(row))
+    }
+
+    /// A table of workloads opens with the columns that say which and whose each is.
+    fn heading<'a>(&self, rest: [&'a str; 3]) -> Vec<&'a str> {
+        ["Workload", "Namespace"].into_iter().chain(self.has_teams().then_some("Team")).chain(rest).collect()
+    }
+
+    fn row(&self, workload: &WorkloadName, team: &Option<String>, rest: [String; 3]) -> Vec<String> {
+        let team = self.has_teams().then(|| team.clone().unwrap_or_default());
+        [workload.to_string(), workload.namespace.clone()].into_iter().chain(team).chain(rest).collect()
     }
 
     fn has_teams(&self) -> bool {
@@ -165,23 +161,13 @@ impl ReportPage<'_> {
     }
 
     pub fn open(&self) -> (String, Table) {
-        let kept = [true, true, self.has_teams(), true, true, true];
         let row = |open: &Open| {
             let Open { workload, cause, severity, team, since, .. } = open;
             let age = hours(self.tally.period().to - api::unstamp(*since));
-            only(
-                [
-                    workload.to_string(),
-                    workload.namespace.clone(),
-                    team.clone().unwrap_or_default(),
-                    cause.clone(),
-                    if open.recovering_since.is_some() { "Recovering".into() } else { severity.to_string() },
-                    age,
-                ],
-                kept,
-            )
+            let state = if open.recovering_since.is_some() { "Recovering".into() } else { severity.to_string() };
+            self.row(workload, team, [cause.clone(), state, age])
         };
-        let heading = only(["Workload", "Namespace", "Team", "Cause", "Severity", "Open for"], kept);
+        let heading = self.heading(["Cause", "Severity", "Open for"]);
         (
             format!("Still open{}", the_first(OPEN, self.tally.open.len())),
             Table::new(heading, self.shown_open().iter().map(row)),

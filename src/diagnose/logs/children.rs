@@ -1,29 +1,20 @@
 //! The line in which a process says that one of its children died of SIGKILL.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use super::pattern::LazyRegex;
 
 /// How many lines before it a master may have said that the kill was its own.
 const NEARBY: usize = 40;
 
-static CHILD: LazyLock<Regex> = LazyLock::new(|| pattern(r"worker|child|process|\bpid\b|^\S+: line \d+: +\d+ Killed"));
-static SIGKILL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"SIGKILL|signal:? ?(9|killed)\b|\bKilled \(9\)|exit ?(code|status)[ :=]+(137|-9)\b|\d Killed\b")
-});
+static CHILD: LazyRegex = LazyRegex::new(r"worker|child|process|\bpid\b|^\S+: line \d+: +\d+ Killed");
+static SIGKILL: LazyRegex =
+    LazyRegex::new(r"SIGKILL|signal:? ?(9|killed)\b|\bKilled \(9\)|exit ?(code|status)[ :=]+(137|-9)\b|\d Killed\b");
 /// The master's own doing: a worker that hung, or would not stop.
-static ON_PURPOSE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"worker timeout|harakiri|execution timed out|time limit|\b(sending|killing|will send|send) .*(SIGKILL|signal 9|worker|child)",
-    )
-});
+static ON_PURPOSE: LazyRegex = LazyRegex::new(
+    r"worker timeout|harakiri|execution timed out|time limit|\b(sending|killing|will send|send) .*(SIGKILL|signal 9|worker|child)",
+);
 /// Libraries that run a command kill it when its time is up, and say both in one line.
-static TIMED_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"deadline exceeded|context cancell?ed|timed? ?out"));
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:pid|child|process)[ :=(]*(\d+)"));
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
-}
+static TIMED_OUT: LazyRegex = LazyRegex::new(r"deadline exceeded|context cancell?ed|timed? ?out");
+static NUMBER: LazyRegex = LazyRegex::new(r"(?:pid|child|process)[ :=(]*(\d+)");
 
 /// The last such line. A kill that the master announced itself does not count, whatever it then suspects.
 pub fn killed_child(log: &str) -> Option<String> {
@@ -38,8 +29,7 @@ pub fn killed_child(log: &str) -> Option<String> {
 }
 
 fn may_be_the_same_process(one: &str, other: &str) -> bool {
-    let number = |line| Some(NUMBER.captures(line)?.get(1)?.as_str());
-    number(one).zip(number(other)).is_none_or(|(one, other)| one == other)
+    NUMBER.first_group(one).zip(NUMBER.first_group(other)).is_none_or(|(one, other)| one == other)
 }
 
 #[cfg(test)]

@@ -6,8 +6,8 @@ use super::{
     facts::{self, ErrorFacts},
     general,
     pattern::LazyRegex,
-    programs::LIBRARY_PATHS,
-    rule::{Depth, Match, Rule, Wording},
+    programs::{GENERAL_UNCAUGHT_ERROR, LIBRARY_PATHS},
+    rule::{Depth, Match, Rule},
     shortening::{self, quote},
     standing::Standing,
 };
@@ -24,12 +24,7 @@ static UNCAUGHT: Rule = Rule {
     confidence: Confidence::High,
     depth: Depth::Outcome,
     facts: &[],
-    wording: &Wording {
-        summary: "it crashed on an uncaught error ({error|its message is above the end of the log that was read}){ in $detail}",
-        quotes_error: false,
-        remedy: "{The last line of its own code that ran is $place}.",
-        remedy_while_running: None,
-    },
+    wording: &GENERAL_UNCAUGHT_ERROR,
 };
 
 #[derive(Clone, Debug, PartialEq)]

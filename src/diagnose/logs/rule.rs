@@ -16,6 +16,13 @@ pub struct Rule {
     pub wording: &'static Wording,
 }
 
+impl Rule {
+    /// For an error that no signature knows. Its words or its shape are never proof.
+    pub const fn guess(id: &'static str, cause: Cause, facts: &'static [Fact], wording: &'static Wording) -> Self {
+        Self { id, cause, confidence: Confidence::Medium, depth: Depth::Outcome, facts, wording }
+    }
+}
+
 /// How far down a chain of causes a message stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {

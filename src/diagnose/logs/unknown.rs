@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use super::entry::LogEntry;
 use super::level::Level;
 use super::phrases::{Tone, Tones};
-use super::programs::TEST_REPORTS;
+use super::programs::{GENERAL_TESTS_FAILED, GENERAL_USAGE, TEST_REPORTS};
 use super::reading::{EntryKind, Reading};
-use super::rule::{Depth, Rule, Wording};
+use super::rule::Rule;
 use super::{LoggedError, general, pattern::LazyRegex, structured};
-use crate::cause::{Cause, Confidence};
+use crate::cause::Cause;
 
 /// Entries that one failure may be spread over.
 const SAME_FAILURE: usize = 4;
@@ -19,32 +19,8 @@ const REPORT_WITHIN: usize = 150;
 /// Lines that a build tool may print after the summary of its tests.
 const TEST_REPORT_WITHIN: usize = 25;
 
-static TESTS_FAILED: Rule = Rule {
-    id: "general.tests-failed",
-    cause: Cause::ApplicationError,
-    confidence: Confidence::Medium,
-    depth: Depth::Outcome,
-    facts: &[],
-    wording: &Wording {
-        summary: "tests that it ran have failed",
-        quotes_error: true,
-        remedy: "",
-        remedy_while_running: None,
-    },
-};
-static USAGE: Rule = Rule {
-    id: "general.usage",
-    cause: Cause::ConfigError,
-    confidence: Confidence::Medium,
-    depth: Depth::Outcome,
-    facts: &[],
-    wording: &Wording {
-        summary: "it does not accept its arguments",
-        quotes_error: true,
-        remedy: "Change that in the container's args; options change between versions of an image.",
-        remedy_while_running: None,
-    },
-};
+static TESTS_FAILED: Rule = Rule::guess("general.tests-failed", Cause::ApplicationError, &[], &GENERAL_TESTS_FAILED);
+static USAGE: Rule = Rule::guess("general.usage", Cause::ConfigError, &[], &GENERAL_USAGE);
 
 /// The summary of a test run that failed, if the log ends with one.
 pub fn failed_tests(entries: &[LogEntry]) -> Option<LoggedError> {

@@ -7,13 +7,6 @@ use crate::{
     model::Digest,
 };
 
-fn told_of_web(fields: &str) -> Scene {
-    let mut scene = Scene::new(fields);
-    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-    scene.wait(30);
-    scene
-}
-
 #[test]
 fn an_incident_that_is_deleted_with_its_namespace_ends_whether_or_not_the_operator_runs() {
     for fields in PAGERS {

@@ -25,6 +25,13 @@ fn victims(scene: &mut Scene, numbers: std::ops::Range<u32>, run: u32, state: No
     numbers.for_each(|number| scene.fail(&format!("shop/w{number}"), run, OF_THE_DB, state));
 }
 
+fn database_down(fields: &str, victim_count: u32) -> Scene {
+    let mut scene = chat(fields);
+    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
+    victims(&mut scene, 0..victim_count, 0, Now::Down);
+    scene
+}
+
 fn mend_the_database(scene: &mut Scene) {
     scene.fail("data/db", 1, Ending::OutOfMemory, Now::Up);
     set_endpoint(scene, true);
@@ -62,17 +69,14 @@ fn a_root_and_its_victims_are_one_message_and_one_ending_whichever_fails_first_a
 
 #[test]
 fn a_message_stands_alone() {
-    let mut scene = chat("");
-    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
-    victims(&mut scene, 0..7, 0, Now::Down);
+    let mut scene = database_down("", 7);
     scene.wait(20);
     insta::assert_snapshot!(text_of(&scene.heard[0]));
 }
 
 #[test]
 fn victims_that_keep_coming_make_one_more_message_when_they_have_stopped() {
-    let mut scene = chat("");
-    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
+    let mut scene = database_down("", 0);
     for batch in 0..10 {
         scene.wait(20);
         victims(&mut scene, 3 * batch..3 * batch + 3, 0, Now::Down);
@@ -84,9 +88,7 @@ fn victims_that_keep_coming_make_one_more_message_when_they_have_stopped() {
 
 #[test]
 fn a_team_that_has_only_victims_gets_one_message_that_names_the_root() {
-    let mut scene = chat("teams: [shop-team]");
-    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
-    victims(&mut scene, 0..3, 0, Now::Down);
+    let mut scene = database_down("teams: [shop-team]", 3);
     scene.wait(100);
     assert!(text_of(&scene.heard[0]).contains("Caused by: OOMKilled in StatefulSet data/db (team data-team)."));
     assert_eq!(
@@ -109,9 +111,7 @@ fn those_that_cannot_reach_one_outside_server_are_one_incident_and_those_of_loca
 
 #[test]
 fn a_victim_that_fails_on_after_its_root_has_healed_gets_a_message_of_its_own() {
-    let mut scene = chat("");
-    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
-    victims(&mut scene, 0..1, 0, Now::Down);
+    let mut scene = database_down("", 1);
     scene.wait(30);
     mend_the_database(&mut scene);
     for run in 1..20 {
@@ -162,9 +162,7 @@ fn only_what_has_healed_is_called_resolved() {
         (&|operator| operator.see_deleted(&json!(operator.diagnoses()[0])), "[No longer tracked]"),
     ];
     for (act, state) in endings {
-        let mut scene = chat("");
-        scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-        scene.wait(30);
+        let mut scene = told_of_web("format: slack");
         act(&mut scene.operator);
         scene.wait(40);
         assert_eq!(scene.titles()[1..], [format!("{state} OOMKilled in StatefulSet shop/web, container app")]);
@@ -173,9 +171,7 @@ fn only_what_has_healed_is_called_resolved() {
 
 #[test]
 fn a_cause_that_is_over_is_not_called_resolved_while_no_pod_is_ready() {
-    let mut scene = chat("causes: [OOMKilled]");
-    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-    scene.wait(30);
+    let mut scene = told_of_web("format: slack, causes: [OOMKilled]");
     scene.fail("shop/web", 1, Ending::Says("FATAL DATABASE_URL is not set"), Now::Down);
     scene.wait(2 * RESOLVE_AFTER);
     assert_eq!(scene.titles()[1..], ["[Over, but still down] OOMKilled in StatefulSet shop/web, container app"]);
@@ -183,9 +179,7 @@ fn a_cause_that_is_over_is_not_called_resolved_while_no_pod_is_ready() {
 
 #[test]
 fn the_incident_of_a_team_with_only_victims_stays_open_while_they_fail_on() {
-    let mut scene = chat("teams: [shop-team]");
-    scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
-    victims(&mut scene, 0..2, 0, Now::Down);
+    let mut scene = database_down("teams: [shop-team]", 2);
     scene.wait(30);
     mend_the_database(&mut scene);
     for run in 1..20 {
@@ -237,9 +231,7 @@ fn an_opening_that_a_new_leader_repeats_is_of_the_same_alert() {
 
 #[test]
 fn a_receiver_with_a_new_format_is_told_of_what_is_open() {
-    let mut scene = chat("");
-    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-    scene.wait(30);
+    let mut scene = told_of_web("format: slack");
     scene.configure("format: pagerduty, routingKeyFile: key");
     scene.wait(30);
     assert_eq!(scene.heard.last().unwrap()["event_action"], "trigger");
@@ -264,8 +256,7 @@ fn warnings_and_endings_leave_the_whole_rate_to_critical_openings() {
 #[test]
 fn a_root_that_has_healed_does_not_swallow_a_new_failure() {
     for gap in [20, 60] {
-        let mut scene = chat("");
-        scene.fail("data/db", 0, Ending::OutOfMemory, Now::Down);
+        let mut scene = database_down("", 0);
         scene.wait(30);
         mend_the_database(&mut scene);
         scene.wait(gap);

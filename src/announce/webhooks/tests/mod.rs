@@ -187,6 +187,14 @@ enum Now {
     Down,
 }
 
+/// The receiver has heard that shop/web is down.
+fn told_of_web(fields: &str) -> Scene {
+    let mut scene = Scene::new(fields);
+    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
+    scene.wait(30);
+    scene
+}
+
 fn view(operator: &Operator) -> View<'_> {
     View { is_leader: true, recorder: &operator.pipeline.recorder, cluster: &operator.pipeline.cluster }
 }

@@ -46,9 +46,7 @@ fn an_escalation_and_an_ending_that_were_refused_keep_their_words() {
 #[test]
 fn the_refused_ending_of_a_deleted_incident_arrives() {
     for fields in PAGERS {
-        let mut scene = Scene::new(fields);
-        scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-        scene.wait(30);
+        let mut scene = told_of_web(fields);
         scene.mood = Mood::Rejects;
         scene.delete_namespace_of("shop/web");
         scene.wait(300);
@@ -71,9 +69,7 @@ fn what_came_and_went_while_it_refused_gets_no_ending() {
 #[test]
 fn an_ending_that_is_refused_for_a_day_is_given_up() {
     for fields in PAGERS {
-        let mut scene = Scene::new(fields);
-        scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-        scene.wait(30);
+        let mut scene = told_of_web(fields);
         scene.mood = Mood::Rejects;
         scene.fail("shop/web", 1, Ending::OutOfMemory, Now::Up);
         scene.wait(2 * RESOLVE_AFTER);

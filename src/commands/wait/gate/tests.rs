@@ -6,6 +6,7 @@ use crate::{
     cluster::{self, Kind},
     commands::{target::parse_selector, wait::traces},
     error::ApiError,
+    testing,
 };
 
 const NOW: Time = 1_800_000_000;
@@ -44,8 +45,7 @@ fn release() -> Wanted {
 }
 
 fn apply(cluster: &mut Cluster, object: &Value) -> cluster::Object {
-    let kind = object["kind"].as_str().unwrap().parse().unwrap();
-    let object = cluster::decode(kind, &object.to_string()).unwrap().unwrap();
+    let object = testing::decode(object).unwrap();
     cluster.apply(object.clone(), NOW);
     object
 }

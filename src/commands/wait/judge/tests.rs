@@ -3,11 +3,12 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{
     api::stamp,
-    cluster::{self, Update},
+    cluster::Update,
     diagnose::notice::Patience,
     model::ObjectKey,
     pipeline::{Input, Pipeline, Settings},
     record::{self, Recorder},
+    testing,
 };
 
 const START: Time = 100_000;
@@ -39,8 +40,7 @@ impl Rollout {
     }
 
     fn see(&mut self, object: Value) {
-        let kind = object["kind"].as_str().unwrap().parse().unwrap();
-        let object = cluster::decode(kind, &object.to_string()).unwrap().unwrap();
+        let object = testing::decode(&object).unwrap();
         self.pipeline.apply(Update::Applied { object, live: true }, self.now);
     }
 
