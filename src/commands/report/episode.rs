@@ -12,7 +12,7 @@ use crate::{
 
 /// As the metrics name it, with its kind in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct WorkloadName {
+pub struct WorkloadId {
     pub namespace: String,
     pub kind: String,
     pub name: String,
@@ -21,7 +21,7 @@ pub struct WorkloadName {
 /// One stretch of time in which one diagnosis was active.
 #[derive(Clone, Debug)]
 pub struct PastEpisode {
-    pub workload: WorkloadName,
+    pub workload: WorkloadId,
     pub team: Option<String>,
     /// Empty for a cause of the whole pod.
     pub container: String,
@@ -71,7 +71,7 @@ pub struct ReportScope {
     pub target: Option<Target>,
 }
 
-impl WorkloadName {
+impl WorkloadId {
     pub fn of(diagnosis: &PodFailureDiagnosis) -> Self {
         let workload = &diagnosis.spec.workload;
         Self {
@@ -82,7 +82,7 @@ impl WorkloadName {
     }
 }
 
-impl fmt::Display for WorkloadName {
+impl fmt::Display for WorkloadId {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}/{}", self.kind, self.name)
     }
@@ -97,7 +97,7 @@ impl PastEpisode {
     pub fn is_of(&self, diagnosis: &PodFailureDiagnosis) -> bool {
         self.cause == diagnosis.spec.cause
             && self.container == diagnosis.spec.container.as_deref().unwrap_or_default()
-            && self.workload == WorkloadName::of(diagnosis)
+            && self.workload == WorkloadId::of(diagnosis)
     }
 }
 
@@ -126,7 +126,7 @@ impl Period {
 }
 
 impl ReportScope {
-    pub fn has(&self, workload: &WorkloadName) -> bool {
+    pub fn has(&self, workload: &WorkloadId) -> bool {
         (self.namespaces.is_empty() || self.namespaces.contains(&workload.namespace))
             && self.target.as_ref().is_none_or(|target| target.is(&workload.kind, &workload.name))
     }

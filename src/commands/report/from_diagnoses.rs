@@ -5,7 +5,7 @@ use kube::{Api, Client, Resource, api::ListParams, core::NamespaceResourceScope}
 use serde::de::DeserializeOwned;
 
 use super::{
-    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadId},
     page::date,
 };
 use crate::{
@@ -43,8 +43,7 @@ pub async fn read(client: &Client, scope: &ReportScope, own_namespace: Option<&s
         Some(403) if !has_chosen => Error::Usage(format!("{error}. Choose a namespace with -n")),
         _ => Error::api("list diagnoses", error),
     })?;
-    let diagnoses =
-        all.into_iter().filter(|diagnosis| scope.has(&WorkloadName::of(diagnosis))).map(sanitized).collect();
+    let diagnoses = all.into_iter().filter(|diagnosis| scope.has(&WorkloadId::of(diagnosis))).map(sanitized).collect();
     // Without them a CronJob's failures are only counted by the day.
     let cron_jobs = list(client, &scope).await.unwrap_or_default();
     Ok(StoredDiagnoses { scope, diagnoses, cron_jobs })
@@ -102,7 +101,7 @@ pub fn kept_since(diagnoses: &[PodFailureDiagnosis]) -> Option<Time> {
 pub fn episodes_of(diagnosis: &PodFailureDiagnosis) -> impl Iterator<Item = PastEpisode> {
     let stored = diagnosis.current_episode().into_iter().chain(diagnosis.status.earlier_episodes.iter().cloned());
     stored.map(|episode| PastEpisode {
-        workload: WorkloadName::of(diagnosis),
+        workload: WorkloadId::of(diagnosis),
         team: diagnosis.status.team.clone(),
         container: diagnosis.spec.container.clone().unwrap_or_default(),
         cause: diagnosis.spec.cause.clone(),

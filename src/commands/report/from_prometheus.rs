@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadId},
     queries::{LONGEST_SCRAPE_INTERVAL, Queries, own_label, renamed_label},
 };
 use crate::{
@@ -28,7 +28,7 @@ pub struct Points {
 }
 
 /// A workload, a container and a cause.
-type Problem = (WorkloadName, String, String);
+type Problem = (WorkloadId, String, String);
 
 struct Point {
     at: Time,
@@ -60,9 +60,9 @@ pub async fn read(prometheus: &Prometheus, scope: &ReportScope) -> Result<Past, 
     Ok(past)
 }
 
-fn workload_of(series: &Series) -> WorkloadName {
+fn workload_of(series: &Series) -> WorkloadId {
     let [namespace, kind, name] = ["namespace", "workload_type", "workload"].map(|it| own_label(series, it).into());
-    WorkloadName { namespace, kind, name }
+    WorkloadId { namespace, kind, name }
 }
 
 impl Points {

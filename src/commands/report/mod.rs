@@ -1,7 +1,7 @@
 //! `poddiag report`: what failed in a period, for how long, and whose it was.
 //!
-//! `sources` takes the `PastEpisode`s `from_prometheus` or `from_diagnoses`. `streak` joins those of one workload, `tally`
-//! counts them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
+//! `sources` takes the `PastEpisode`s `from_prometheus` or `from_diagnoses`. `streak` joins those of one workload,
+//! `tally` counts them, and `page` puts the figures into words, which `html` or a `Layout` then lays out.
 
 mod charts;
 mod episode;

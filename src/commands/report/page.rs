@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    episode::{DataSource, ReportScope, WorkloadName},
+    episode::{DataSource, ReportScope, WorkloadId},
     tally::{By, Failing, Figures, Group, Open, Tally},
 };
 use crate::{
@@ -136,7 +136,7 @@ impl ReportPage<'_> {
         ["Workload", "Namespace"].into_iter().chain(self.has_teams().then_some("Team")).chain(rest).collect()
     }
 
-    fn row(&self, workload: &WorkloadName, team: &Option<String>, rest: [String; 3]) -> Vec<String> {
+    fn row(&self, workload: &WorkloadId, team: &Option<String>, rest: [String; 3]) -> Vec<String> {
         let team = self.has_teams().then(|| team.clone().unwrap_or_default());
         [workload.to_string(), workload.namespace.clone()].into_iter().chain(team).chain(rest).collect()
     }

@@ -6,7 +6,7 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde::Serialize;
 
 use super::{
-    episode::{Period, WorkloadName},
+    episode::{Period, WorkloadId},
     streak::Streak,
 };
 use crate::{api, model::Time};
@@ -19,7 +19,7 @@ pub struct Runs {
 
 /// A CronJob fails from a failed run until the next that succeeds. So each scheduled time in a streak stands for
 /// one failed run, the one before it.
-pub fn runs(workload: &WorkloadName, streaks: &[&Streak], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
+pub fn runs(workload: &WorkloadId, streaks: &[&Streak], cron_jobs: &[CronJob], period: Period) -> Option<Runs> {
     let CronJob { metadata, spec, .. } = cron_jobs.iter().filter(|_| workload.kind == "cronjob").find(|cron_job| {
         cron_job.metadata.namespace.as_ref() == Some(&workload.namespace)
             && cron_job.metadata.name.as_ref() == Some(&workload.name)

@@ -1,12 +1,12 @@
-//! A failure streak is an unbroken time in which a workload fails, however many restarts, containers and causes that has.
+//! A failure streak is an unbroken time in which a workload fails, whatever its restarts, containers and causes.
 
 use std::collections::BTreeSet;
 
-use super::episode::{PastEpisode, WorkloadName};
+use super::episode::{PastEpisode, WorkloadId};
 use crate::{api::Severity, model::Time};
 
 pub struct Streak<'a> {
-    pub workload: &'a WorkloadName,
+    pub workload: &'a WorkloadId,
     pub causes: BTreeSet<&'a str>,
     pub severity: Severity,
     pub began: Time,

@@ -10,7 +10,7 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde::Serialize;
 
 use super::{
-    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadId},
     from_diagnoses,
     schedule::{self, Runs},
     streak::{self, Streak},
@@ -88,7 +88,7 @@ pub struct Group {
 #[serde(rename_all = "camelCase")]
 pub struct Failing {
     #[serde(flatten)]
-    pub workload: WorkloadName,
+    pub workload: WorkloadId,
     pub team: Option<String>,
     pub causes: BTreeSet<String>,
     #[serde(flatten)]
@@ -112,7 +112,7 @@ pub struct TimeBucket {
 #[derive(Serialize)]
 pub struct Open {
     #[serde(flatten)]
-    pub workload: WorkloadName,
+    pub workload: WorkloadId,
     pub cause: String,
     pub severity: Severity,
     pub team: Option<String>,

@@ -4,7 +4,7 @@ use k8s_openapi::api::batch::v1::CronJob;
 use serde_json::json;
 
 use super::{
-    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadName},
+    episode::{DataSource, Past, PastEpisode, Period, ReportScope, WorkloadId},
     from_diagnoses,
     from_prometheus::Points,
     page::ReportPage,
@@ -24,7 +24,7 @@ const WEEK: Period = Period { from: 107 * DAY, to: 114 * DAY };
 
 fn episode(kind: &str, cause: &str, began: Time, ended: Option<Time>) -> PastEpisode {
     PastEpisode {
-        workload: WorkloadName { namespace: "shop".into(), kind: kind.into(), name: "web".into() },
+        workload: WorkloadId { namespace: "shop".into(), kind: kind.into(), name: "web".into() },
         team: None,
         container: "app".into(),
         cause: cause.into(),

@@ -2,7 +2,7 @@
 
 use super::level::{self, Level};
 use super::line::{self, Line, LineRole};
-use super::programs::{Program, REPORT_OPENINGS};
+use super::programs::{KnownProgram, REPORT_OPENINGS};
 use super::structured;
 
 /// How many lines of an exception's message may stand between its first line and its frames.
@@ -22,7 +22,7 @@ pub struct LogEntry<'a> {
     awaits_message: bool,
     /// A report in free text, such as Spring Boot's failure analysis, which runs until the next logged line.
     pub is_report: bool,
-    program: Option<Program>,
+    program: Option<KnownProgram>,
 }
 
 /// What an entry says, with structured records decoded.
@@ -33,7 +33,7 @@ pub struct Content {
     /// Stack frames and quoted source.
     pub trace: String,
     /// What the container runs, if that is known.
-    pub program: Option<Program>,
+    pub program: Option<KnownProgram>,
 }
 
 pub struct Statement {
@@ -102,7 +102,7 @@ pub fn parse(text: &str) -> Vec<LogEntry<'_>> {
     entries
 }
 
-pub fn parse_from(program: Option<Program>, text: &str) -> Vec<LogEntry<'_>> {
+pub fn parse_from(program: Option<KnownProgram>, text: &str) -> Vec<LogEntry<'_>> {
     parse(text).into_iter().map(|entry| LogEntry { program, ..entry }).collect()
 }
 

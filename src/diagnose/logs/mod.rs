@@ -46,7 +46,7 @@ pub use quoting::LastLines;
 pub use wording::Process;
 
 use crate::model::Container;
-use programs::Program;
+use programs::KnownProgram;
 
 /// The deepest cause of the error that ended the process, if the text names one.
 pub fn fatal_error(text: &str) -> Option<LoggedError> {
@@ -55,7 +55,7 @@ pub fn fatal_error(text: &str) -> Option<LoggedError> {
 
 /// `fatal_error`, where ties go to the signatures of the program that the container runs.
 pub fn fatal_error_of(container: &Container, text: &str) -> Option<LoggedError> {
-    ending::explain(&entry::parse_from(Program::run_by(container), text))
+    ending::explain(&entry::parse_from(KnownProgram::run_by(container), text))
 }
 
 /// The line that best says why a process gave up, for when `fatal_error` knows no cause for it.
@@ -101,7 +101,7 @@ pub fn ongoing_trouble(text: &str) -> Option<LoggedError> {
 
 /// `ongoing_trouble`, where ties go to the signatures of the program that the container runs.
 pub fn ongoing_trouble_of(container: &Container, text: &str) -> Option<LoggedError> {
-    living::ongoing_trouble(&entry::parse_from(Program::run_by(container), text))
+    living::ongoing_trouble(&entry::parse_from(KnownProgram::run_by(container), text))
 }
 
 /// The dependency that a living process is still failing to reach, or waiting for, as its log ends.

@@ -15,9 +15,9 @@ include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 
 /// A program that has a file in programs/, by that file's name.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Program(&'static str);
+pub struct KnownProgram(&'static str);
 
-impl Program {
+impl KnownProgram {
     /// The command comes first, since one image may hold several programs.
     pub fn run_by(container: &Container) -> Option<Self> {
         let command = container.program.as_deref().and_then(|path| path.rsplit('/').next());

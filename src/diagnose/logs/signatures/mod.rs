@@ -10,7 +10,7 @@ use aho_corasick::AhoCorasick;
 use super::{
     entry::{Content, Statement, StatementRole},
     pattern::{Groups, LazyRegex},
-    programs::{CODE_OPENINGS, Program, SIGNATURES},
+    programs::{CODE_OPENINGS, KnownProgram, SIGNATURES},
     rule::{Depth, Match, Rule},
     standing::{self, Standing},
 };
@@ -148,7 +148,7 @@ impl Index {
 }
 
 /// Which of the signatures that match one line decides it.
-fn winner(mut candidates: Vec<Candidate>, program: Option<Program>) -> Option<Candidate> {
+fn winner(mut candidates: Vec<Candidate>, program: Option<KnownProgram>) -> Option<Candidate> {
     let overridden: Vec<_> = candidates.iter().flat_map(|candidate| candidate.signature.overrides).collect();
     candidates.retain(|candidate| !overridden.contains(&&candidate.signature.rule.id));
     candidates.into_iter().max_by_key(|Candidate { signature, groups, .. }| {

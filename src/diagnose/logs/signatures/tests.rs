@@ -6,7 +6,7 @@ use crate::diagnose::logs::{
     entry::{Content, Statement},
     facts::Fact,
     pattern::LazyRegex,
-    programs::{Program, SIGNATURES},
+    programs::{KnownProgram, SIGNATURES},
     rule::Rule,
     wording,
 };
@@ -102,7 +102,7 @@ fn a_line_that_two_signatures_match_goes_by_overrides_then_generality_then_progr
         ("error opening device /dev/falco0: Permission denied", "falco", "libc.permission-denied"),
     ] {
         let content =
-            Content { statements: vec![Statement::of(line)], program: Program::named(name), ..Content::default() };
+            Content { statements: vec![Statement::of(line)], program: KnownProgram::named(name), ..Content::default() };
         assert_eq!(deepest(&content).map(|found| found.rule.id), Some(id), "{name}: {line}");
     }
 }
