@@ -1,6 +1,6 @@
-//! Compiles the data files of the log reader into Rust tables, so that the binary parses nothing at start.
+//! Compiles the data files of the log reader, and the list of checks, into Rust tables.
 //!
-//! docs/signatures.md describes the files. src/diagnose/logs/programs.rs includes the result.
+//! docs/signatures.md describes the data files, and docs/contributing.md the checks.
 
 use std::{
     collections::BTreeMap,
@@ -13,6 +13,7 @@ use regex_syntax::hir::{Hir, HirKind};
 use serde::{Deserialize, de::DeserializeOwned};
 
 const PROGRAMS: &str = "src/diagnose/logs/programs";
+const CHECKS: &str = "src/diagnose/checks/mod.rs";
 const WORDINGS: &str = "src/diagnose/logs/wordings.toml";
 
 /// The keys of a `[log]` table. Each becomes one list, of the values of all programs.
@@ -102,16 +103,41 @@ struct Wording {
 }
 
 fn main() -> ExitCode {
-    println!("cargo::rerun-if-changed={PROGRAMS}");
-    println!("cargo::rerun-if-changed={WORDINGS}");
-    let target = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("programs.rs");
-    match tables().and_then(|code| fs::write(target, code).map_err(|error| error.to_string())) {
+    [PROGRAMS, WORDINGS, CHECKS].iter().for_each(|input| println!("cargo::rerun-if-changed={input}"));
+    let signatures = tables().map_err(|why| format!("{why}\ndocs/signatures.md describes the fields."));
+    match signatures.and_then(|code| write("programs.rs", &code)).and_then(|()| list_checks()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(why) => {
-            eprintln!("{why}\ndocs/signatures.md describes the fields.");
+            eprintln!("{why}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn write(name: &str, code: &str) -> Result<(), String> {
+    let target = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join(name);
+    fs::write(target, code).map_err(|error| error.to_string())
+}
+
+/// Each `mod name;` line is a check, whose id is that name with hyphens.
+fn list_checks() -> Result<(), String> {
+    let list = fs::read_to_string(CHECKS).map_err(|error| format!("{CHECKS}: {error}"))?;
+    let (mut checks, mut pages, mut tests) = (String::new(), String::new(), String::new());
+    for module in list.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')) {
+        let id = module.replace('_', "-");
+        let page = format!("docs/checks/{id}.md");
+        let page = fs::canonicalize(&page).map_err(|_| format!("the check {id} needs a page, {page}"))?;
+        checks += &format!("({id:?}, {module}::CHECK),\n");
+        let source = fs::canonicalize(Path::new(CHECKS).with_file_name(format!("{module}.rs")))
+            .map_err(|_| format!("there is no {module}.rs"))?;
+        tests += &format!(
+            "#[test] fn {module}() {{ verify({id:?}, include_str!({source:?}), &super::{module}::examples()) }}\n"
+        );
+        pages += &format!("({id:?}, include_str!({page:?})),\n");
+    }
+    write("checks.rs", &format!("[{checks}]"))?;
+    write("check_examples.rs", &tests)?;
+    write("check_pages.rs", &format!("[{pages}]"))
 }
 
 fn tables() -> Result<String, String> {

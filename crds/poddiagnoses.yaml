@@ -620,6 +620,149 @@ spec:
                 required:
                 - pattern
                 type: object
+              mistakes:
+                description: >-
+                  The wrong lines in the workload and the objects around it. Those that explain
+                  the failure come first.
+                items:
+                  description: What one check has found.
+                  properties:
+                    certainty:
+                      description: >-
+                        Proven if the objects or a decisive line show that it fails, Likely if it best
+                        fits the evidence.
+                      enum:
+                      - Proven
+                      - Likely
+                      type: string
+                    check:
+                      description: The check's id, such as variable-misspelt. `poddiag checks ID` explains it.
+                      maxLength: 63
+                      type: string
+                    explainsFailure:
+                      default: false
+                      description: True if it is a cause of this failure, and false if it is merely wrong as well.
+                      type: boolean
+                    field:
+                      description: Its place in that object, with list items by name.
+                      maxLength: 512
+                      type: string
+                    fix:
+                      description: The change that mends it, if one follows from the facts.
+                      nullable: true
+                      properties:
+                        diff:
+                          description: >-
+                            The lines that go (-) and come (+). It never holds the value of a variable or
+                            key.
+                          maxLength: 2048
+                          type: string
+                        kind:
+                          description: >-
+                            Exact if the facts determine it, Estimate for a size or a time, WidensAccess if
+                            it grants a right or loosens a mode.
+                          enum:
+                          - Exact
+                          - Estimate
+                          - WidensAccess
+                          type: string
+                        managedBy:
+                          description: >-
+                            The tool or controller that writes that object, in whose source the change
+                            belongs.
+                          nullable: true
+                          properties:
+                            name:
+                              description: What it is, such as "Argo CD Application shop" or "Helm release shop".
+                              maxLength: 317
+                              type: string
+                            reverts:
+                              description: >-
+                                Whether it undoes a change in the cluster by itself. Helm does so only at its
+                                next upgrade.
+                              type: boolean
+                          required:
+                          - name
+                          - reverts
+                          type: object
+                        object:
+                          description: The object that it changes or creates.
+                          properties:
+                            apiVersion:
+                              description: Its API version, such as apps/v1.
+                              maxLength: 317
+                              type: string
+                            kind:
+                              description: Its kind, such as Deployment.
+                              maxLength: 63
+                              type: string
+                            name:
+                              description: Its name.
+                              maxLength: 253
+                              type: string
+                            namespace:
+                              description: Its namespace.
+                              maxLength: 63
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          - namespace
+                          type: object
+                        summary:
+                          description: What it does.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - diff
+                      - kind
+                      - object
+                      - summary
+                      type: object
+                    message:
+                      description: What is wrong.
+                      maxLength: 700
+                      type: string
+                    object:
+                      description: The object that holds it.
+                      properties:
+                        apiVersion:
+                          description: Its API version, such as apps/v1.
+                          maxLength: 317
+                          type: string
+                        kind:
+                          description: Its kind, such as Deployment.
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: Its namespace.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - namespace
+                      type: object
+                    remedy:
+                      description: What to change.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - certainty
+                  - check
+                  - field
+                  - message
+                  - object
+                  - remedy
+                  type: object
+                maxItems: 5
+                type: array
               notified:
                 description: >-
                   The operator's record of what its webhook receivers have been told. Not for

@@ -1,4 +1,4 @@
-//! `poddiag causes`, run as a user runs it. No cluster is needed.
+//! `poddiag causes` and `poddiag checks`, run as a user runs them. No cluster is needed.
 
 use std::process::{Command, Output};
 
@@ -76,4 +76,19 @@ fn an_unknown_name_gets_close_matches() {
     assert!(!refusal("zzzz").contains("Did you mean"));
     assert!(refusal("-1").contains("shows as 255"));
     assert!(refusal("256").contains("0 to 255"));
+}
+
+#[test]
+fn every_listed_check_has_a_page_and_a_slip_gets_a_hint() {
+    let checks = |args: &[&str]| Command::new(env!("CARGO_BIN_EXE_poddiag")).arg("checks").args(args).output().unwrap();
+    let printed = |args: &[&str]| String::from_utf8(checks(args).stdout).unwrap();
+    let (list, all) = (printed(&[]), printed(&["-o", "json"]).parse::<Value>().unwrap());
+    assert!(list.contains("  variable-misspelt "));
+    for id in all["checks"].as_array().unwrap().iter().map(|page| page["check"].as_str().unwrap()) {
+        let page = printed(&[&id.to_uppercase()]);
+        assert!(list.contains(id) && page.starts_with(id) && page.contains("\nHow to fix it\n"), "{page}");
+    }
+    let refused = checks(&["variable-mispelt"]);
+    assert_eq!(refused.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("Did you mean variable-misspelt?"));
 }

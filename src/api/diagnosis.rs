@@ -143,6 +143,10 @@ pub struct Status {
     /// The one change that should heal it, if one follows from the facts. `poddiag fix` applies it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Box<super::Fix>>,
+    /// The wrong lines in the workload and the objects around it. Those that explain the failure come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = super::MISTAKE_ITEMS))]
+    pub mistakes: Vec<super::MistakeRecord>,
     /// For an OOM kill, how the memory ran out. It needs the operator's --prometheus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<Box<Memory>>,

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::DETAIL_BYTES;
+use crate::{model::Reference, text};
 
 pub const DIFF_BYTES: usize = 2048;
 
@@ -17,7 +18,7 @@ pub struct Fix {
     /// Exact if the facts determine it, Estimate for a size or a time, WidensAccess if it grants a right or loosens a mode.
     pub kind: FixKind,
     /// The object that it changes or creates.
-    pub object: FixTarget,
+    pub object: ObjectName,
     /// The lines that go (-) and come (+). It never holds the value of a variable or key.
     #[schemars(length(max = DIFF_BYTES))]
     pub diff: String,
@@ -36,13 +37,28 @@ pub struct ManagedBy {
 }
 
 impl Fix {
+    /// With each text masked, and then cut to its limit.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
+        let summary = text::one_line(&mask(&self.summary), DETAIL_BYTES);
+        Self { summary, diff: text::clip(&mask(&self.diff), DIFF_BYTES), ..self.clone() }
+    }
+
+    /// Kubernetes refuses most changes to the spec of a Pod or Job.
+    pub fn needs_a_new_object(&self) -> bool {
+        matches!(&*self.object.kind, "Pod" | "Job")
+    }
+
     pub fn would_be_reverted(&self) -> bool {
         self.managed_by.as_ref().is_some_and(|manager| manager.reverts)
     }
 
     /// Where the change belongs, if that is not only the cluster.
     pub fn source(&self) -> Option<String> {
-        let ManagedBy { name, reverts } = self.managed_by.as_ref()?;
+        let Some(ManagedBy { name, reverts }) = &self.managed_by else {
+            let ObjectName { kind, .. } = &self.object;
+            let advice = format!("A {kind} cannot be edited. Make this change in its manifest, and create it again.");
+            return self.needs_a_new_object().then_some(advice);
+        };
         Some(if *reverts {
             format!("Make this change in the source of {name}, which would undo it in the cluster.")
         } else {
@@ -51,7 +67,7 @@ impl Fix {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum FixKind {
     Exact,
     Estimate,
@@ -59,9 +75,9 @@ pub enum FixKind {
 }
 
 /// An object in the namespace of the diagnosis.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct FixTarget {
+pub struct ObjectName {
     /// Its API version, such as apps/v1.
     #[schemars(length(max = 317))]
     pub api_version: String,
@@ -76,10 +92,27 @@ pub struct FixTarget {
     pub namespace: String,
 }
 
+impl ObjectName {
+    pub fn of(object: &Reference, namespace: &str) -> Self {
+        let [api_version, kind, name, namespace] =
+            [&*object.api_version, &object.kind, &object.name, namespace].map(text::sanitize);
+        Self { api_version, kind, name, namespace }
+    }
+
+    pub fn reference(&self) -> Reference {
+        Reference::new(&self.api_version, &self.kind, &self.name)
+    }
+}
+
 impl super::PodFailureDiagnosis {
+    /// Whether a controller would start pods with a fix, so that they can show whether it heals.
+    pub fn can_try_a_fix(&self) -> bool {
+        !self.spec.workload.grouped && !matches!(&*self.spec.workload.kind, "Pod" | "Job" | "ReplicaSet")
+    }
+
     /// The command that applies its fix, if it has one that would last.
     pub fn fix_command(&self) -> Option<String> {
-        let fix = self.status.fix.as_ref().filter(|fix| !fix.would_be_reverted())?;
+        let fix = self.status.fix.as_ref().filter(|fix| !fix.would_be_reverted() && self.can_try_a_fix())?;
         let allowance = if fix.kind == FixKind::WidensAccess { " --allow-access" } else { "" };
         let prometheus = self.status.memory.as_ref().and_then(|memory| memory.flags()).unwrap_or_default();
         Some(format!("poddiag fix {}{prometheus} --apply{allowance}", self.as_arguments()))

@@ -9,6 +9,7 @@ mod episode;
 mod fix;
 mod kube_version;
 mod memory;
+mod mistake;
 mod policy;
 
 pub use context::*;
@@ -18,6 +19,7 @@ pub use episode::*;
 pub use fix::*;
 pub use kube_version::KubeVersion;
 pub use memory::*;
+pub use mistake::*;
 pub use policy::*;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;

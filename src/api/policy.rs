@@ -51,6 +51,10 @@ pub struct PolicySpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 50), inner(length(max = 512)))]
     pub redact: Vec<String>,
+    /// The ids of checks that are not run for these pods. `poddiag checks` lists them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 200), inner(length(max = 63)))]
+    pub muted_checks: Vec<String>,
     /// Report nothing about these pods.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub mute: bool,

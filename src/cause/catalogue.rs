@@ -1,41 +1,79 @@
-//! The catalogue of causes: the pages of docs/causes/, built into the binary.
+//! The pages of docs/causes/ and docs/checks/, built into the binary.
 
 use serde::Serialize;
 
 use super::{Cause, of_exit_code, properties::ExitCodes};
 
-pub const HEADINGS: [&str; 3] = ["How it is detected", "How to fix it", "When it can be wrong"];
+const HEADINGS: [&str; 3] = ["How it is detected", "How to fix it", "When it can be wrong"];
 
-/// One cause's page. The texts are Markdown, with one line per paragraph or list item.
+/// The id and the page of each check, in the order in which they are ranked.
+static CHECK_PAGES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/check_pages.rs"));
+
 #[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Page {
     pub cause: &'static str,
     pub tier: &'static str,
+    #[serde(flatten)]
+    pub text: PageText,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckPage {
+    pub check: &'static str,
+    #[serde(flatten)]
+    pub text: PageText,
+}
+
+/// Markdown, with one line per paragraph or list item.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageText {
     pub meaning: &'static str,
     pub detection: &'static str,
     pub fix: &'static str,
     pub when_wrong: &'static str,
 }
 
+impl PageText {
+    /// Also gives the title.
+    fn parse(markdown: &'static str) -> Option<(&'static str, Self)> {
+        let mut sections = markdown.split("\n## ");
+        let (title, meaning) = sections.next()?.strip_prefix("# ")?.split_once('\n')?;
+        let [detection, fix, when_wrong] = HEADINGS.map(|heading| Some(sections.next()?.strip_prefix(heading)?.trim()));
+        Some((
+            title.trim(),
+            Self { meaning: meaning.trim(), detection: detection?, fix: fix?, when_wrong: when_wrong? },
+        ))
+    }
+
+    /// Each with its heading.
+    pub fn sections(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        HEADINGS.into_iter().zip([self.detection, self.fix, self.when_wrong])
+    }
+}
+
 pub fn page(cause: &Cause) -> Option<Page> {
     let properties = cause.properties();
-    let mut sections = properties.page.split("\n## ");
-    let (title, meaning) = sections.next()?.strip_prefix("# ")?.split_once('\n')?;
-    let [detection, fix, when_wrong] = HEADINGS.map(|heading| Some(sections.next()?.strip_prefix(heading)?.trim()));
-    Some(Page {
-        cause: title.trim(),
-        tier: properties.tier.into(),
-        meaning: meaning.trim(),
-        detection: detection?,
-        fix: fix?,
-        when_wrong: when_wrong?,
+    PageText::parse(properties.page).map(|(cause, text)| Page { cause, tier: properties.tier.into(), text })
+}
+
+pub fn check_pages() -> impl Iterator<Item = CheckPage> {
+    CHECK_PAGES.iter().filter_map(|(_, page)| PageText::parse(page)).map(|(check, text)| CheckPage { check, text })
+}
+
+/// The id of a check, in any letter case.
+pub fn check_named(name: &str) -> Result<&'static str, String> {
+    let (name, ids) = (name.trim().to_lowercase().replace('_', "-"), || CHECK_PAGES.iter().map(|(id, _)| *id));
+    ids().find(|id| *id == name).ok_or_else(|| {
+        let near = ids().find(|id| strsim::damerau_levenshtein(id, &name) <= 2);
+        let hint = near.map(|near| format!(" Did you mean {near}?")).unwrap_or_default();
+        format!("no check is named {:?}.{hint} `poddiag checks` lists them all", crate::text::clip(&name, 60))
     })
 }
 
 /// What a cause means, in one line. A policy's own cause has no page.
 pub fn meaning(cause: &Cause) -> Option<&'static str> {
-    page(cause).map(|page| page.meaning)
+    page(cause).map(|page| page.text.meaning)
 }
 
 /// The built-in causes, tier by tier.
@@ -89,8 +127,11 @@ mod tests {
         for cause in causes() {
             let page = page(&cause).unwrap_or_else(|| panic!("{cause} needs a page with {HEADINGS:?}"));
             assert_eq!(page.cause, cause.to_string());
-            assert!((1..=90).contains(&page.meaning.len()) && !page.meaning.contains('\n'), "{cause}: one short line");
-            assert!(![page.detection, page.fix, page.when_wrong].contains(&""), "{cause} has an empty section");
+            assert!(
+                (1..=90).contains(&page.text.meaning.len()) && !page.text.meaning.contains('\n'),
+                "{cause}: one short line"
+            );
+            assert!(page.text.sections().all(|(_, text)| !text.is_empty()), "{cause} has an empty section");
         }
         assert_eq!(meaning(&Cause::named("NotBuiltIn")), None);
     }
@@ -112,6 +153,19 @@ mod tests {
     }
 
     #[test]
+    fn the_list_of_checks_is_fresh_and_has_every_page() {
+        let mut index = String::from(
+            "# All checks\n\n<!-- Generated from the pages by UPDATE=1 cargo test --lib. -->\n\n\
+             Where several [checks](../checks.md) guess at one symptom, the first in this list wins.\n\n\
+             | Check | Finds |\n|---|---|\n",
+        );
+        check_pages().for_each(|page| index += &format!("| [{0}]({0}.md) | {1} |\n", page.check, page.text.meaning));
+        testing::assert_generated("docs/checks/README.md", &index);
+        let files = std::fs::read_dir(testing::in_repository("docs/checks")).unwrap().count();
+        assert_eq!(files, 1 + CHECK_PAGES.len(), "docs/checks holds a page that belongs to no check");
+    }
+
+    #[test]
     fn the_index_is_fresh() {
         let mut index = String::from(
             "# Causes\n\n<!-- Generated from the pages by UPDATE=1 cargo test --lib. -->\n\n\
@@ -122,7 +176,7 @@ mod tests {
         let pages: Vec<_> = causes().filter_map(|cause| page(&cause)).collect();
         for tier in pages.chunk_by(|a, b| a.tier == b.tier) {
             index += &format!("\n## {}\n\n| Cause | Meaning |\n|---|---|\n", tier[0].tier);
-            for Page { cause, meaning, .. } in tier {
+            for Page { cause, text: PageText { meaning, .. }, .. } in tier {
                 index += &format!("| [{cause}]({}.md) | {meaning} |\n", cause.to_lowercase());
             }
         }

@@ -2,10 +2,10 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
-use super::{Kind, Object, Source, services::Services};
+use super::{Kind, Object, Source, index::Index, services::Services};
 use crate::{
     cluster::policy::{PodPolicy, Policy},
     model::{
@@ -47,6 +47,7 @@ pub struct Cluster {
     namespaces: HashMap<Name, Namespace>,
     /// Rises with each change in the pods, their owners or the nodes.
     version: u64,
+    index: OnceLock<Index>,
 }
 
 struct Reports {
@@ -123,6 +124,13 @@ impl Cluster {
 
     fn count_change(&mut self, object: &Object) {
         self.version += u64::from(matches!(object, Object::Pod(_) | Object::Owner(_) | Object::Node(_)));
+        if matches!(object, Object::Pod(_) | Object::Owner(_) | Object::Service(_)) {
+            self.index.take();
+        }
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(self))
     }
 
     pub fn version(&self) -> u64 {
@@ -171,6 +179,7 @@ impl Cluster {
     pub fn keep_only(&mut self, source: &Source, listed: &Listing, now: Time) {
         let stays = |namespace: &str, key: ObjectKey| !source.covers(namespace) || listed.has(key);
         self.listed.insert(source.clone());
+        self.index.take();
         self.version += u64::from(source.kind != Kind::Namespace);
         match source.kind {
             Kind::Service => self.services.retain_services(stays),
@@ -277,6 +286,15 @@ impl Cluster {
         self.policy_for(pod.namespace(), &pod.labels, &pod.template.notes)
     }
 
+    /// The pod's, or without a pod that of the pods which its owner would make.
+    pub fn policy_of_either(&self, namespace: &str, pod: Option<&Pod>, owner: Option<&Owner>) -> PodPolicy<'_> {
+        match (pod, owner) {
+            (Some(pod), _) => self.policy_of(pod),
+            (None, Some(owner)) => self.policy_for(namespace, &owner.pod_labels, &owner.notes),
+            (None, None) => self.policy_for(namespace, &Labels::default(), &Labels::default()),
+        }
+    }
+
     pub fn policy_for(&self, namespace: &str, labels: &Labels, notes: &Labels) -> PodPolicy<'_> {
         PodPolicy::new(self.policies(), &self.home, namespace, labels, notes)
     }
@@ -316,7 +334,11 @@ impl Cluster {
 
     /// The owners that exist.
     pub fn owners(&self) -> impl Iterator<Item = &Owner> {
-        self.owners.keys().filter_map(|&key| self.owner(key))
+        self.owners_by_key().map(|(_, owner)| owner)
+    }
+
+    pub(super) fn owners_by_key(&self) -> impl Iterator<Item = (ObjectKey, &Owner)> {
+        self.owners.keys().filter_map(|&key| Some((key, self.owner(key)?)))
     }
 
     pub fn owners_or_deleted(&self) -> impl Iterator<Item = &Owner> {

@@ -1,9 +1,11 @@
-//! The kinds of object that poddiag reads.
+//! The kinds of object that poddiag reads. Secret is never one of them.
 
 use kube::core::{ApiResource, GroupVersionKind};
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString)]
+use crate::model::Reference;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]
 #[strum(ascii_case_insensitive)]
 pub enum Kind {
     Namespace,
@@ -22,23 +24,56 @@ pub enum Kind {
     Policy,
     #[strum(serialize = "PodFailureDiagnosis")]
     Diagnosis,
+    ControllerRevision,
+    ConfigMap,
+    ServiceAccount,
+    PersistentVolumeClaim,
+    StorageClass,
+    Role,
+    RoleBinding,
+    NetworkPolicy,
 }
 
 impl Kind {
+    /// `None` for any other kind. Other projects have kinds of the same names, such as a Knative Service.
+    pub fn of(object: &Reference) -> Option<Self> {
+        object.kind.parse().ok().filter(|kind: &Self| object.api_version == kind.api_version())
+    }
+
+    pub fn api_version(self) -> &'static str {
+        use Kind::*;
+        match self {
+            Namespace | Node | Pod | Event | Service | ConfigMap | ServiceAccount | PersistentVolumeClaim => "v1",
+            Deployment | ReplicaSet | StatefulSet | DaemonSet | ControllerRevision => "apps/v1",
+            Job | CronJob => "batch/v1",
+            EndpointSlice => "discovery.k8s.io/v1",
+            NetworkPolicy => "networking.k8s.io/v1",
+            StorageClass => "storage.k8s.io/v1",
+            Role | RoleBinding => "rbac.authorization.k8s.io/v1",
+            Policy | Diagnosis => "poddiag.dev/v1alpha1",
+        }
+    }
+
     pub fn resource(self) -> ApiResource {
-        let (group, version) = match self {
-            Self::Namespace | Self::Node | Self::Pod | Self::Event | Self::Service => ("", "v1"),
-            Self::EndpointSlice => ("discovery.k8s.io", "v1"),
-            Self::Deployment | Self::ReplicaSet | Self::StatefulSet | Self::DaemonSet => ("apps", "v1"),
-            Self::Job | Self::CronJob => ("batch", "v1"),
-            Self::Policy => return ApiResource::erase::<crate::api::DiagnosisPolicy>(&()),
-            Self::Diagnosis => return ApiResource::erase::<crate::api::PodFailureDiagnosis>(&()),
-        };
-        ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &self.to_string()))
+        if self == Self::Diagnosis {
+            return ApiResource::erase::<crate::api::PodFailureDiagnosis>(&());
+        }
+        let (group, version) = self.api_version().rsplit_once('/').unwrap_or(("", "v1"));
+        ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, self.into()))
+    }
+
+    pub fn named(self, name: &str) -> Reference {
+        Reference::new(self.api_version(), self.into(), name)
+    }
+
+    /// Whether all of its kind are kept in the cache. The others are read only when a check asks.
+    pub fn is_cached(self) -> bool {
+        use Kind::*;
+        self.is_owner() || self.is_ours() || matches!(self, Namespace | Node | Pod | Event | Service | EndpointSlice)
     }
 
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::Namespace | Self::Node)
+        !matches!(self, Self::Namespace | Self::Node | Self::StorageClass)
     }
 
     /// Whether it needs one of our CRDs.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod decode;
+mod index;
 mod kind;
 mod newest;
 pub mod policy;
@@ -9,7 +10,8 @@ mod services;
 mod source;
 
 pub use cache::{Changed, Cluster, DEFAULT_TEAM_LABEL};
-pub use decode::{custom, decode, template, units};
+pub use decode::{custom, decode, units};
+pub use index::Neighbours;
 pub use kind::Kind;
 pub use newest::NewestRevision;
 pub use source::{Source, Update};

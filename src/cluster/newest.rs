@@ -1,9 +1,7 @@
 //! Which pods were made from a workload's template as it is now.
 
 use super::Cluster;
-use crate::model::{Owner, Pod, REVISION};
-
-const HASH: &str = "controller-revision-hash";
+use crate::model::{Owner, Pod, REVISION, REVISION_HASH};
 
 pub struct NewestRevision<'a> {
     workload: &'a Owner,
@@ -27,7 +25,7 @@ impl<'a> NewestRevision<'a> {
         let Some(controller) = &pod.template.controller else { return pod.id == workload.id() };
         let is_its_controller =
             |owner: &Owner| controller.kind == owner.this.kind && controller.name == owner.this.name;
-        let own_hash = pod.labels.get(HASH);
+        let own_hash = pod.labels.get(REVISION_HASH);
         // Until the controller has seen the newest spec, its status is about the revision before.
         workload.rollout.is_observed
             && match &*workload.this.kind {
@@ -68,7 +66,7 @@ fn hash_of_daemon_set<'a>(daemon_set: &Owner, cluster: &'a Cluster) -> Option<&'
     let are_all_updated = daemon_set.rollout.updated >= daemon_set.rollout.wanted;
     // The status counts the oldest pod of each node.
     let oldest = || pods().min_by_key(|pod| pod.created).filter(|_| are_all_updated);
-    pods().find(|pod| has_the_generation(pod, daemon_set)).or_else(oldest)?.labels.get(HASH)
+    pods().find(|pod| has_the_generation(pod, daemon_set)).or_else(oldest)?.labels.get(REVISION_HASH)
 }
 
 fn has_the_generation(pod: &Pod, daemon_set: &Owner) -> bool {

@@ -7,21 +7,21 @@ use crate::model::{Digest, Labels, Name, ObjectKey, Service, Slice};
 #[derive(Default)]
 pub struct Services {
     /// By namespace, then by the Service's name.
-    all: HashMap<Name, HashMap<Name, Entry>>,
+    all: HashMap<Name, HashMap<Name, CachedService>>,
     by_address: HashMap<IpAddr, (Name, Name)>,
     /// The names of Services, by their namespace and the first label that they select.
     by_label: HashMap<Digest, Vec<Name>>,
 }
 
 #[derive(Default)]
-struct Entry {
+struct CachedService {
     service: Option<Service>,
     slices: Vec<Slice>,
 }
 
 impl Services {
     /// Changes one entry, and leaves no empty one behind.
-    fn edit(&mut self, namespace: &Name, name: &Name, change: impl FnOnce(&mut Entry)) {
+    fn edit(&mut self, namespace: &Name, name: &Name, change: impl FnOnce(&mut CachedService)) {
         let entries = self.all.entry(namespace.clone()).or_default();
         let entry = entries.entry(name.clone()).or_default();
         for address in entry.service.iter().flat_map(|service| &service.addresses) {
@@ -72,7 +72,7 @@ impl Services {
         gone.iter().for_each(|slice| self.set_slice(slice, false));
     }
 
-    fn entries(&self, namespace: &str) -> impl Iterator<Item = &Entry> {
+    fn entries(&self, namespace: &str) -> impl Iterator<Item = &CachedService> {
         self.all.get(&namespace.into()).into_iter().flat_map(HashMap::values)
     }
 

@@ -2,19 +2,17 @@
 
 use std::process::ExitCode;
 
-use anstyle::Style;
 use serde::Serialize;
 
+use super::output::manual::{self, section, wrap};
 use crate::{
     cause::{
         Cause::{self, *},
-        catalogue::{self, HEADINGS, Page},
+        catalogue::{self, Page},
     },
     error::Error,
     text,
 };
-
-const BOLD: Style = Style::new().bold();
 
 /// Words of kubectl's STATUS column and of Events, what they say, and the usual causes behind them.
 #[rustfmt::skip]
@@ -65,15 +63,27 @@ pub struct Causes {
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum Answer {
-    All { causes: Vec<Page> },
+enum CauseLookup {
+    All {
+        causes: Vec<Page>,
+    },
     One(Page),
-    Code { exit_code: i32, signal: Option<&'static str>, meaning: String, causes: Vec<Row>, also_possible: Vec<Row> },
-    Status { status: &'static str, meaning: String, causes: Vec<Row> },
+    Code {
+        exit_code: i32,
+        signal: Option<&'static str>,
+        meaning: String,
+        causes: Vec<CauseRow>,
+        also_possible: Vec<CauseRow>,
+    },
+    Status {
+        status: &'static str,
+        meaning: String,
+        causes: Vec<CauseRow>,
+    },
 }
 
 #[derive(Serialize)]
-struct Row {
+struct CauseRow {
     cause: String,
     meaning: &'static str,
 }
@@ -82,7 +92,9 @@ impl Causes {
     pub fn execute(self) -> Result<ExitCode, Error> {
         let answer = match &self.query {
             Some(query) => look_up(query.trim())?,
-            None => Answer::All { causes: catalogue::causes().filter_map(|cause| catalogue::page(&cause)).collect() },
+            None => {
+                CauseLookup::All { causes: catalogue::causes().filter_map(|cause| catalogue::page(&cause)).collect() }
+            }
         };
         let output = match self.output {
             Some(format) => format.of(&answer)?,
@@ -93,7 +105,7 @@ impl Causes {
     }
 }
 
-fn look_up(query: &str) -> Result<Answer, Error> {
+fn look_up(query: &str) -> Result<CauseLookup, Error> {
     let lower = query.to_lowercase();
     // kubectl shows an init container's trouble as Init:Error or Init:ExitCode:2.
     let word = lower.trim_start_matches("init:").trim_start_matches("exitcode:");
@@ -105,11 +117,11 @@ fn look_up(query: &str) -> Result<Answer, Error> {
     let status = || {
         STATUSES.iter().find_map(|(names, meaning, causes)| {
             let status = *names.iter().find(|name| is_named(name))?;
-            Some(Answer::Status { status, meaning: format!("{status} is {meaning}"), causes: rows(causes) })
+            Some(CauseLookup::Status { status, meaning: format!("{status} is {meaning}"), causes: rows(causes) })
         })
     };
     let signal = || (0..=255).find(|&code| crate::cause::signal(code).is_some_and(is_named)).map(of_code);
-    let page = catalogue::page(&Cause::named(word)).map(Answer::One);
+    let page = catalogue::page(&Cause::named(word)).map(CauseLookup::One);
     page.or_else(status).or_else(signal).ok_or_else(|| Error::NotInCatalogue(no_such_cause(query)))
 }
 
@@ -136,7 +148,7 @@ fn no_such_cause(query: &str) -> String {
     format!("no built-in cause is named {shown:?}.{hint} `poddiag causes` lists them all")
 }
 
-fn of_code(exit_code: i32) -> Answer {
+fn of_code(exit_code: i32) -> CauseLookup {
     let signal = crate::cause::signal(exit_code);
     let note = match (signal, exit_code) {
         (Some(name), _) => format!("128 + {}, death by {name}, unless the program chose the code", exit_code - 128),
@@ -148,7 +160,7 @@ fn of_code(exit_code: i32) -> Answer {
     };
     let typical = catalogue::typical_of(exit_code);
     let is_possible = |cause: &Cause| !typical.contains(cause) && catalogue::can_end_with(cause, exit_code);
-    Answer::Code {
+    CauseLookup::Code {
         exit_code,
         signal,
         meaning: format!("Exit code {exit_code}: {note}. With no other evidence, the cause is {}.", typical[0]),
@@ -157,61 +169,35 @@ fn of_code(exit_code: i32) -> Answer {
     }
 }
 
-fn rows(causes: &[Cause]) -> Vec<Row> {
-    let row = |cause: &Cause| Some(Row { cause: cause.to_string(), meaning: catalogue::meaning(cause)? });
+fn rows(causes: &[Cause]) -> Vec<CauseRow> {
+    let row = |cause: &Cause| Some(CauseRow { cause: cause.to_string(), meaning: catalogue::meaning(cause)? });
     causes.iter().filter_map(row).collect()
 }
 
-fn render(answer: &Answer) -> String {
-    let table = |rows: &[Row]| rows.iter().map(|row| table_row(&row.cause, row.meaning)).collect::<String>();
+fn render(answer: &CauseLookup) -> String {
+    let table = |rows: &[CauseRow]| rows.iter().map(|row| table_row(&row.cause, row.meaning)).collect::<String>();
     let next = || wrap("`poddiag explain pod/NAME` says which it was; `poddiag causes CAUSE` gives the fix.", "", "");
     let blocks = match answer {
-        Answer::All { causes } => (causes.chunk_by(|a, b| a.tier == b.tier))
-            .map(|tier| section(tier[0].tier, tier.iter().map(|page| table_row(page.cause, page.meaning)).collect()))
+        CauseLookup::All { causes } => (causes.chunk_by(|a, b| a.tier == b.tier))
+            .map(|tier| {
+                section(tier[0].tier, tier.iter().map(|page| table_row(page.cause, page.text.meaning)).collect())
+            })
             .chain([wrap("`poddiag causes CAUSE` gives the fix; `poddiag causes 137` explains an exit code.", "", "")])
             .collect(),
-        Answer::One(page) => [page.cause]
-            .into_iter()
-            .chain(HEADINGS)
-            .zip([page.meaning, page.detection, page.fix, page.when_wrong])
-            .map(|(heading, markdown)| section(heading, markdown.lines().map(paragraph).collect()))
-            .collect(),
-        Answer::Code { meaning, causes, also_possible, .. } => vec![
+        CauseLookup::One(page) => vec![manual::page(page.cause, &page.text)],
+        CauseLookup::Code { meaning, causes, also_possible, .. } => vec![
             wrap(meaning, "", ""),
             section("Typical causes", table(causes)),
             section("Also possible", table(also_possible)),
             next(),
         ],
-        Answer::Status { meaning, causes, .. } => {
+        CauseLookup::Status { meaning, causes, .. } => {
             vec![wrap(meaning, "", ""), section("Typical causes", table(causes)), next()]
         }
     };
     blocks.join("\n")
 }
 
-fn section(heading: &str, body: String) -> String {
-    format!("{BOLD}{heading}{BOLD:#}\n{body}")
-}
-
 fn table_row(cause: &str, meaning: &str) -> String {
-    let name = format!("  {cause:24}");
-    wrap(meaning, &name, &" ".repeat(name.len()))
-}
-
-fn paragraph(line: &str) -> String {
-    match line.strip_prefix("- ") {
-        Some(item) => wrap(item, "  - ", "    "),
-        // A command stays on one line, so that it can be copied.
-        None if line.is_empty() || line.starts_with("    ") => format!("{line}\n"),
-        None => wrap(line, "  ", "  "),
-    }
-}
-
-fn wrap(text: &str, first_indent: &str, indent: &str) -> String {
-    let options = textwrap::Options::new(textwrap::termwidth().clamp(50, 120))
-        .initial_indent(first_indent)
-        .subsequent_indent(indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .break_words(false);
-    textwrap::fill(text, options) + "\n"
+    manual::row(cause, 24, meaning)
 }

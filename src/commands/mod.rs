@@ -1,6 +1,7 @@
 //! The command line. Each command joins the core to a cluster, or to files.
 
 mod causes;
+mod checks;
 mod cluster;
 mod connection;
 mod crds;
@@ -39,7 +40,7 @@ enum Command {
     /// Say why pods fail, on a live cluster or from saved files. Read-only, and needs nothing installed
     Explain(explain::Explain),
     /// Show the change that should heal a workload. With --apply, make it, and undo it unless it heals
-    Fix(fix::Fix),
+    Fix(fix::FixFlags),
     /// Wait for rollouts, Jobs or a Helm release. Exits 0 when all are done, and 1 with the cause at the first real failure
     Wait(wait::Wait),
     /// Say what failed most, for how long and whose it was. For one workload, print its timeline
@@ -48,6 +49,8 @@ enum Command {
     Cluster(cluster::ClusterFlags),
     /// Look up a cause or an exit code: what it means and how to fix it
     Causes(causes::Causes),
+    /// List the mistakes that poddiag looks for, or explain one
+    Checks(checks::Checks),
     /// Print the CRDs, in the form that suits the cluster's version
     Crds(crds::Crds),
     /// Print a shell's completion script
@@ -106,6 +109,7 @@ impl Cli {
             Command::Fix(fix) => return fix.execute(&self.connection).await,
             Command::Wait(wait) => return wait.execute(&self.connection).await,
             Command::Causes(causes) => return causes.execute(),
+            Command::Checks(checks) => checks.execute()?,
             Command::Crds(crds) => crds.execute(&self.connection).await?,
         }
         Ok(ExitCode::SUCCESS)

@@ -6,10 +6,10 @@ use http::{HeaderName, HeaderValue};
 
 use crate::{
     api::DETAIL_BYTES,
-    diagnose::usage::{Matchers, Source},
+    diagnose::usage::{Matchers, SeriesSource},
     error::Error,
     model::Name,
-    pipeline::History,
+    pipeline::PrometheusSource,
     prometheus::{Address, Credentials, Limits, Prometheus, PrometheusSettings},
     text,
 };
@@ -70,8 +70,8 @@ impl PrometheusFlags {
     }
 }
 
-pub fn history(prometheus: &Prometheus, namespaces: Vec<Name>) -> History {
+pub fn history(prometheus: &Prometheus, namespaces: Vec<Name>) -> PrometheusSource {
     let PrometheusSettings { address, matchers, .. } = prometheus.settings();
     let address = text::clip(&address.seen_from_outside().to_string(), DETAIL_BYTES);
-    History { source: Source { address, matchers: matchers.clone() }, namespaces }
+    PrometheusSource { source: SeriesSource { address, matchers: matchers.clone() }, namespaces }
 }

@@ -42,8 +42,9 @@ impl FromStr for Target {
             ("no", "Node"),
         ];
         let by_short = short.iter().find(|(short, _)| *short == word).map(|(_, kind)| (*kind).to_owned());
-        let built_in =
-            Kind::iter().find(|kind| kind.to_string().to_lowercase() == word || kind.resource().plural == word);
+        let built_in = Kind::iter()
+            .filter(|kind| kind.is_cached())
+            .find(|kind| kind.to_string().to_lowercase() == word || kind.resource().plural == word);
         Ok(Self { kind: by_short.or(built_in.map(|kind| kind.to_string())).unwrap_or(word), name: name.into() })
     }
 }
@@ -52,6 +53,13 @@ impl Target {
     pub fn is(&self, kind: &str, name: &str) -> bool {
         let singular = self.kind.strip_suffix('s').unwrap_or(&self.kind);
         self.name == name && (kind.eq_ignore_ascii_case(&self.kind) || kind.eq_ignore_ascii_case(singular))
+    }
+
+    /// Whether it is the diagnosis's workload, or a pod or Job that has lately failed in that way.
+    pub fn is_named_by(&self, diagnosis: &PodFailureDiagnosis) -> bool {
+        let mut recent = diagnosis.status.recent.iter();
+        self.is_any([&diagnosis.workload()])
+            || recent.any(|run| self.is("Pod", &run.pod) || self.is("Job", run.job.as_deref().unwrap_or_default()))
     }
 
     fn is_service_for(&self, cluster: &Cluster, namespace: &str, pod_labels: &Labels) -> bool {
@@ -126,13 +134,7 @@ impl Selection {
         }
         let counted: BTreeSet<Uid> = crate::record::counted_pods(diagnosis).collect();
         pods.iter().any(|pod| counted.contains(&pod.id))
-            || self.target.as_ref().is_some_and(|target| {
-                let mut recent = diagnosis.status.recent.iter();
-                target.is_any([&diagnosis.workload()])
-                    || recent.any(|run| {
-                        target.is("Pod", &run.pod) || target.is("Job", run.job.as_deref().unwrap_or_default())
-                    })
-            })
+            || self.target.as_ref().is_some_and(|target| target.is_named_by(diagnosis))
     }
 
     /// Whether it has a node, Service or workload, with or without pods.

@@ -57,7 +57,7 @@ pub struct Leader {
     pub is_stale: bool,
 }
 
-struct Reply {
+struct HealthReply {
     code: u16,
     body: String,
     /// The API server's clock.
@@ -143,13 +143,13 @@ async fn component_statuses(client: &Client) -> Result<Vec<Member>, ProbeError> 
     Ok(members)
 }
 
-async fn get(client: &Client, path: &str, deadline: Duration) -> Result<Reply, ProbeError> {
+async fn get(client: &Client, path: &str, deadline: Duration) -> Result<HealthReply, ProbeError> {
     let exchange = async {
         let request = http::Request::get(path).body(Vec::new().into()).map_err(kube::Error::HttpError)?;
         let (head, body) = client.send(request).await?.into_parts();
         let date = head.headers.get(http::header::DATE);
         let date = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
-        Ok::<_, kube::Error>(Reply {
+        Ok::<_, kube::Error>(HealthReply {
             code: head.status.as_u16(),
             body: String::from_utf8_lossy(&body.collect_bytes().await?).into_owned(),
             now: date.map_or_else(crate::model::now, jiff::Timestamp::as_second),
@@ -161,7 +161,7 @@ async fn get(client: &Client, path: &str, deadline: Duration) -> Result<Reply, P
     })
 }
 
-impl Reply {
+impl HealthReply {
     fn json<T: DeserializeOwned>(&self) -> Result<T, ProbeError> {
         if self.code != 200 {
             return Err(self.error());

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use kube::Client;
 
-use super::{Limits, RequestPool, logs::read_log, objects, revisions::list_revisions};
+use super::{PoolLimits, RequestPool, list_revisions, logs::read_log, objects};
 use crate::{
     model::{FairQueue, Time},
     pipeline::{Pipeline, Request, Response, Server, Urgency},
@@ -54,9 +54,9 @@ struct RequestQueue {
 
 impl Fetcher {
     pub fn new(client: Client, prometheus: Option<Prometheus>) -> Self {
-        let kubelets = RequestQueue::new(Limits { per_second: 50, at_once: 10, with_stuck_ones: 64 }, 2000);
-        let api_server = RequestQueue::new(Limits { per_second: 40, at_once: 4, with_stuck_ones: 8 }, 500);
-        let series = RequestQueue::new(Limits { per_second: 2, at_once: 2, with_stuck_ones: 2 }, 250);
+        let kubelets = RequestQueue::new(PoolLimits { per_second: 50, at_once: 10, with_stuck_ones: 64 }, 2000);
+        let api_server = RequestQueue::new(PoolLimits { per_second: 40, at_once: 4, with_stuck_ones: 8 }, 500);
+        let series = RequestQueue::new(PoolLimits { per_second: 2, at_once: 2, with_stuck_ones: 2 }, 250);
         Self { client, kubelets, api_server, prometheus, series }
     }
 
@@ -102,7 +102,7 @@ impl Fetcher {
 }
 
 impl RequestQueue {
-    fn new(limits: Limits, queue_limit: usize) -> Self {
+    fn new(limits: PoolLimits, queue_limit: usize) -> Self {
         Self {
             perishable: FairQueue::default(),
             others: FairQueue::default(),

@@ -56,7 +56,7 @@ struct SeenLease {
     unchanged_since: Instant,
 }
 
-enum Role {
+enum LeaseRole {
     Leader,
     Standby,
 }
@@ -106,11 +106,11 @@ impl Candidate {
         // A standby may start its count as soon as the write lands, however late the answer reaches us.
         let asked = Instant::now();
         match within(TIMEOUT, self.take_or_renew()).await {
-            Ok(Role::Leader) => {
+            Ok(LeaseRole::Leader) => {
                 leadership.send_replace(Leadership { until: Some(asked + WRITE_WINDOW), failure: None });
                 RENEW_EVERY
             }
-            Ok(Role::Standby) => {
+            Ok(LeaseRole::Standby) => {
                 leadership.send_replace(Leadership::default());
                 LOOK_EVERY
             }
@@ -122,14 +122,14 @@ impl Candidate {
         }
     }
 
-    async fn take_or_renew(&mut self) -> kube::Result<Role> {
+    async fn take_or_renew(&mut self) -> kube::Result<LeaseRole> {
         let current = self.api.get_opt(&self.name).await?;
         // A Lease that somebody deleted still counts as it was last seen, since its holder may be writing.
         if let Some(lease) = &current {
             self.observe(lease);
         }
         if self.is_held_by_another() {
-            return Ok(Role::Standby);
+            return Ok(LeaseRole::Standby);
         }
         let spec = Some(self.next_spec());
         let params = PostParams::default();
@@ -138,7 +138,7 @@ impl Candidate {
             None => self.api.create(&params, &Lease { spec, ..self.blank() }).await?,
         };
         self.last_seen = Some(SeenLease { lease: written, unchanged_since: Instant::now() });
-        Ok(Role::Leader)
+        Ok(LeaseRole::Leader)
     }
 
     fn observe(&mut self, lease: &Lease) {

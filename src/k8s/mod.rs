@@ -8,7 +8,6 @@ mod objects;
 mod own_config_map;
 mod pool;
 mod raw;
-mod revisions;
 mod watch;
 mod write;
 
@@ -16,11 +15,10 @@ use std::time::Duration;
 
 pub use fetch::{Fetcher, fetch};
 use kube::{Api, Client, api::ListParams};
-pub use objects::read_object;
+pub use objects::{answer, api_serving, list_revisions, read_object};
 pub use own_config_map::OwnConfigMap;
-pub use pool::{Limits, RequestPool};
+pub use pool::{PoolLimits, RequestPool};
 pub use raw::{Raw, api_of};
-pub use revisions::list_revisions;
 use serde::de::DeserializeOwned;
 pub use watch::follow;
 pub use write::{create_event, write_diagnosis};

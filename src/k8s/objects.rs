@@ -1,4 +1,4 @@
-//! Reads the objects that an investigation asks for, and single objects of any kind.
+//! Reads the objects that checks ask for, a workload's revisions, and single objects of any kind.
 
 use std::time::Duration;
 
@@ -13,88 +13,104 @@ use serde_json::{Value, json};
 
 use super::{TIMEOUT, for_each_page, raw::Raw, within};
 use crate::{
-    diagnose::investigate::{self, AccessReview, Query, Resource, Selection},
-    error::ApiError,
-    model::Reference,
+    cluster::Kind,
+    diagnose::{
+        context::Revision,
+        world::{self, AccessReview, Query, Reply},
+    },
+    error::{ApiError, Error},
+    model::{Owner, Reference},
 };
 
 const OBJECTS: u32 = 500;
-/// Pods are read only as examples of their workload.
-const PODS: u32 = 20;
 const ALL_PAGES: Duration = Duration::from_secs(30);
 
 /// `None` if it cannot be answered, as for lack of a right.
-pub async fn answer(client: &Client, query: &Query) -> Option<Vec<Value>> {
-    match query {
-        Query::List { resource, namespace, selection: Selection::Names } => {
-            names(api_for(client, *resource, namespace.as_deref()), *resource).await
+pub async fn answer(client: &Client, query: &Query) -> Option<Reply> {
+    let named = |name: &str| ListParams::default().fields(&format!("metadata.name={name}"));
+    let reply = match query {
+        // Even one object is read with a list, since the operator has that right for what it watches, and not `get`.
+        Query::Object(namespace, object) => match Kind::of(object) {
+            Some(kind) => list(client, kind, namespace, named(&object.name)).await,
+            None => read_object(client, namespace, object).await.map(|object| Some(Reply::Objects(vec![object]))),
+        },
+        Query::All(kind, namespace) => list(client, *kind, namespace, ListParams::default()).await,
+        Query::Revisions(kind, namespace, labels) => {
+            list(client, *kind, namespace, ListParams::default().labels(&labels.to_selector())).await
         }
-        Query::List { resource, namespace, selection } => {
-            list(api_for(client, *resource, namespace.as_deref()), *resource, selection).await
+        Query::Names(kind, namespace) => {
+            names(api_for(client, *kind, namespace), ListParams::default(), |it| it.name).await
         }
-        Query::Access(review) => Some(vec![json!(is_allowed(client, review).await?)]),
-    }
+        Query::ServicesNamed(name) => names(api_for(client, Kind::Service, ""), named(name), |it| it.namespace).await,
+        Query::Access(review) => is_allowed(client, review).await,
+    };
+    reply
+        .inspect_err(|error| tracing::debug!("cannot read {query}, so an answer may be less specific: {error}"))
+        .ok()?
 }
 
-/// Asks the server how it serves the kind, since a plural cannot be guessed.
+pub async fn list_revisions(client: &Client, workload: &Owner) -> Result<Vec<Revision>, Error> {
+    let (kind, mut revisions) = (Revision::kind_for(workload), Vec::new());
+    let params = ListParams::default().labels(&workload.selector.to_selector());
+    let take = |page: Vec<DynamicObject>| revisions.extend(page.iter().filter_map(|it| Revision::of(&json!(it))));
+    let listed = for_each_page(TIMEOUT, &api_for(client, kind, &workload.namespace), params, take).await;
+    listed.map_err(|error| Error::api(&format!("list {}", kind.resource().plural), error))?;
+    Ok(revisions)
+}
+
 pub async fn read_object(client: &Client, namespace: &str, object: &Reference) -> Result<Value, ApiError> {
+    Ok(json!(within(TIMEOUT, api_serving(client, namespace, object).await?.get(&object.name)).await?))
+}
+
+/// For a kind of another project it asks the server, since a plural cannot be guessed.
+pub async fn api_serving(client: &Client, namespace: &str, object: &Reference) -> Result<Api<DynamicObject>, ApiError> {
+    if let Some(kind) = Kind::of(object) {
+        return Ok(api_for(client, kind, namespace));
+    }
     let (group, version) = object.api_version.split_once('/').unwrap_or(("", &object.api_version));
     let kind = GroupVersionKind::gvk(group, version, &object.kind);
     let (resource, capabilities) = within(TIMEOUT, discovery::pinned_kind(client, &kind)).await?;
-    let api = match capabilities.scope {
-        Scope::Namespaced => Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource),
+    Ok(match capabilities.scope {
+        Scope::Namespaced => Api::namespaced_with(client.clone(), namespace, &resource),
         Scope::Cluster => Api::all_with(client.clone(), &resource),
-    };
-    Ok(json!(within(TIMEOUT, api.get(&object.name)).await?))
+    })
 }
 
-fn api_for<K>(client: &Client, resource: Resource, namespace: Option<&str>) -> Api<K>
+/// An empty namespace stands for all.
+fn api_for<K>(client: &Client, kind: Kind, namespace: &str) -> Api<K>
 where
     K: kube::Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
 {
-    match namespace {
-        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource.api()),
-        None => Api::all_with(client.clone(), &resource.api()),
+    if kind.is_namespaced() && !namespace.is_empty() {
+        Api::namespaced_with(client.clone(), namespace, &kind.resource())
+    } else {
+        Api::all_with(client.clone(), &kind.resource())
     }
 }
 
-/// Even one object is read with a list, since the operator has that right for what it watches, and not `get`.
-async fn list(api: Api<Raw>, resource: Resource, selection: &Selection) -> Option<Vec<Value>> {
-    let params = ListParams::default().limit(if resource == Resource::Pod { PODS } else { OBJECTS });
-    let params = match selection {
-        Selection::All | Selection::Names => params,
-        Selection::Named(name) => ListParams::default().fields(&format!("metadata.name={name}")),
-        Selection::Labelled(labels) => {
-            params.labels(&labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","))
-        }
-    };
-    let list = within(TIMEOUT, api.list(&params)).await.inspect_err(|error| note(resource, error)).ok()?;
-    if is_cut(&list.metadata.continue_) && resource != Resource::Pod {
-        return None;
-    }
-    list.items.iter().map(|raw| Some(investigate::slim(resource, serde_json::from_str(raw.json.get()).ok()?))).collect()
+async fn list(client: &Client, kind: Kind, namespace: &str, params: ListParams) -> Result<Option<Reply>, ApiError> {
+    let list = within(TIMEOUT, api_for::<Raw>(client, kind, namespace).list(&params.limit(OBJECTS))).await?;
+    // Part of a list cannot show that something is absent, or is the only one of its kind.
+    let is_whole = list.metadata.continue_.is_none_or(|token| token.is_empty());
+    let objects = list.items.iter().map(|raw| Some(world::slim(kind, serde_json::from_str(raw.json.get()).ok()?)));
+    Ok(objects.collect::<Option<_>>().filter(|_| is_whole).map(Reply::Objects))
 }
 
 /// Names are small, so there is no limit on how many are read, only on how long that takes.
-async fn names(api: Api<PartialObjectMeta<Raw>>, resource: Resource) -> Option<Vec<Value>> {
+async fn names(
+    api: Api<PartialObjectMeta<Raw>>,
+    params: ListParams,
+    name_of: fn(ObjectMeta) -> Option<String>,
+) -> Result<Option<Reply>, ApiError> {
     let mut names = Vec::new();
-    let pages = for_each_page(TIMEOUT, &api, ListParams::default(), |page| {
-        names.extend(page.into_iter().map(|object| json!(object.metadata.name)));
+    let pages = for_each_page(TIMEOUT, &api, params, |page| {
+        names.extend(page.into_iter().filter_map(|it| name_of(it.metadata)))
     });
-    tokio::time::timeout(ALL_PAGES, pages).await.ok()?.inspect_err(|error| note(resource, error)).ok()?;
-    Some(names)
+    tokio::time::timeout(ALL_PAGES, pages).await.map_err(|_| ApiError::timeout())??;
+    Ok(Some(Reply::Names(names)))
 }
 
-/// Part of a list cannot show that something is absent, or is the only one of its kind.
-fn is_cut(continue_token: &Option<String>) -> bool {
-    continue_token.as_ref().is_some_and(|token| !token.is_empty())
-}
-
-fn note(resource: Resource, error: &ApiError) {
-    tracing::debug!("cannot list {}, so an answer may be less specific: {error}", resource.api().plural);
-}
-
-async fn is_allowed(client: &Client, review: &AccessReview) -> Option<bool> {
+async fn is_allowed(client: &Client, review: &AccessReview) -> Result<Option<Reply>, ApiError> {
     let AccessReview { namespace, account, verb, group, resource } = review;
     let attributes = ResourceAttributes {
         namespace: Some(namespace.to_string()),
@@ -115,5 +131,5 @@ async fn is_allowed(client: &Client, review: &AccessReview) -> Option<bool> {
     let review = LocalSubjectAccessReview { metadata, spec, status: None };
     let answer =
         within(TIMEOUT, Api::namespaced(client.clone(), namespace).create(&PostParams::default(), &review)).await;
-    Some(answer.ok()?.status?.allowed)
+    Ok(answer?.status.map(|status| Reply::Allowed(status.allowed)))
 }

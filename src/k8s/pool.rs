@@ -13,7 +13,7 @@ use crate::model::Time;
 /// A request that has taken this long is stuck behind something, such as a webhook, and keeps no server busy.
 const STUCK_AFTER: Duration = Duration::from_millis(500);
 
-pub struct Limits {
+pub struct PoolLimits {
     pub per_second: u32,
     /// More would only queue up in a busy API server, and the next urgent request behind them.
     pub at_once: usize,
@@ -23,7 +23,7 @@ pub struct Limits {
 pub struct RequestPool<T> {
     tasks: JoinSet<T>,
     started: HashMap<task::Id, Instant>,
-    limits: Limits,
+    limits: PoolLimits,
     rate: DefaultDirectRateLimiter,
     /// A permit that was taken for work that turned out not to be needed.
     has_permit: bool,
@@ -31,7 +31,7 @@ pub struct RequestPool<T> {
 }
 
 impl<T: Send + 'static> RequestPool<T> {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: PoolLimits) -> Self {
         let per_second = NonZeroU32::new(limits.per_second).unwrap_or(NonZeroU32::MIN);
         let rate = RateLimiter::direct(Quota::per_second(per_second));
         Self { tasks: JoinSet::new(), started: HashMap::new(), limits, rate, has_permit: false, paused_until: 0 }
@@ -93,7 +93,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn stuck_requests_make_way_up_to_a_limit() {
-        let mut pool = RequestPool::new(Limits { per_second: 100, at_once: 2, with_stuck_ones: 5 });
+        let mut pool = RequestPool::new(PoolLimits { per_second: 100, at_once: 2, with_stuck_ones: 5 });
         for expected in [2, 4, 5, 5] {
             assert_eq!(fill_with_stuck_requests(&mut pool), expected);
             tokio::time::advance(STUCK_AFTER).await;

@@ -22,18 +22,18 @@ impl<'de> Deserialize<'de> for Raw {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Meta {
+        struct RawMetadata {
             name: Option<String>,
             namespace: Option<String>,
             resource_version: Option<String>,
         }
         #[derive(Deserialize)]
-        struct Envelope {
-            metadata: Meta,
+        struct OnlyMetadata {
+            metadata: RawMetadata,
         }
         let json = Box::<RawValue>::deserialize(deserializer)?;
-        let Meta { name, namespace, resource_version } =
-            serde_json::from_str::<Envelope>(json.get()).map_err(D::Error::custom)?.metadata;
+        let RawMetadata { name, namespace, resource_version } =
+            serde_json::from_str::<OnlyMetadata>(json.get()).map_err(D::Error::custom)?.metadata;
         Ok(Self { meta: ObjectMeta { name, namespace, resource_version, ..Default::default() }, json })
     }
 }

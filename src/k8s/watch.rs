@@ -28,7 +28,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 const POLL_PRESENT_NAMESPACE: Duration = Duration::from_secs(60);
 const POLL_MISSING_NAMESPACE: Duration = Duration::from_secs(10);
 
-type Events = BoxStream<'static, watcher::Result<watcher::Event<Raw>>>;
+type WatchStream = BoxStream<'static, watcher::Result<watcher::Event<Raw>>>;
 
 /// The receiver is gone or the stream has ended, so there is nothing more to do.
 struct Closed;
@@ -45,7 +45,7 @@ struct Watch {
     client: Client,
     source: Source,
     updates: mpsc::Sender<Update>,
-    events: Events,
+    events: WatchStream,
     /// What the list that is under way has held so far.
     listing: Option<Listing>,
     is_failing: bool,
@@ -137,7 +137,7 @@ impl Watch {
     }
 }
 
-fn list_and_watch(client: &Client, source: &Source) -> Events {
+fn list_and_watch(client: &Client, source: &Source) -> WatchStream {
     let mut config = watcher::Config::default().page_size(PAGE);
     if !source.field_selector.is_empty() {
         config = config.fields(source.field_selector);

@@ -16,12 +16,12 @@ use super::{TIMEOUT, within};
 use crate::{
     api::PodFailureDiagnosis,
     error::ApiError,
-    record::{Action, Outcome, Write},
+    record::{Outcome, Write, WriteAction},
 };
 
 pub async fn write_diagnosis(client: Client, write: Write) -> Outcome {
     let api = Api::namespaced(client, &write.namespace);
-    let is_create = matches!(write.action, Action::Create(_));
+    let is_create = matches!(write.action, WriteAction::Create(_));
     match within(TIMEOUT, send(&api, &write)).await {
         Ok(outcome) => outcome,
         Err(error) if error.is_conflict() => Outcome::Conflict,
@@ -34,20 +34,20 @@ pub async fn write_diagnosis(client: Client, write: Write) -> Outcome {
 async fn send(api: &Api<PodFailureDiagnosis>, write: &Write) -> kube::Result<Outcome> {
     let field_manager = Some("poddiag".to_owned());
     Ok(match &write.action {
-        Action::Create(new) => {
+        WriteAction::Create(new) => {
             let params = PostParams { field_manager, dry_run: false };
             Outcome::Written(api.create(&params, new).await?.into())
         }
-        Action::Patch(patch) => {
+        WriteAction::Patch(patch) => {
             let params = PatchParams { field_manager, ..Default::default() };
             Outcome::Written(api.patch(&write.name, &params, &Patch::Merge(patch)).await?.into())
         }
-        Action::Delete { version } => {
+        WriteAction::Delete { version } => {
             let preconditions = Preconditions { resource_version: version.clone(), uid: None };
             api.delete(&write.name, &DeleteParams::default().preconditions(preconditions)).await?;
             Outcome::Absent
         }
-        Action::Fetch => Outcome::Fetched(api.get(&write.name).await?.into()),
+        WriteAction::Fetch => Outcome::Fetched(api.get(&write.name).await?.into()),
     })
 }
 

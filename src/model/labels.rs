@@ -25,6 +25,15 @@ impl Labels {
         self.0.iter().map(|(key, value)| (&**key, &**value))
     }
 
+    pub fn pairs(&self) -> &[(Name, Name)] {
+        &self.0
+    }
+
+    /// As the API server takes a selector.
+    pub fn to_selector(&self) -> String {
+        self.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

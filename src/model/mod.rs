@@ -1,9 +1,12 @@
 //! Plain, small types for what the rules read of a cluster. Their free text is already sanitized.
 
+mod container;
 mod event;
+mod field;
 mod id;
 mod labels;
 mod name;
+mod name_index;
 mod owner;
 mod packed;
 mod pod;
@@ -11,11 +14,15 @@ mod queue;
 mod series;
 mod service;
 mod shares;
+pub mod spec;
 
+pub use container::*;
 pub use event::*;
+pub use field::*;
 pub use id::*;
 pub use labels::*;
 pub use name::*;
+pub use name_index::NameIndex;
 pub use owner::*;
 pub use packed::Packed;
 pub use pod::*;

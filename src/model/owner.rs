@@ -7,6 +7,9 @@ use super::{Condition, ContainerKey, Labels, Name, ObjectKey, Pod, Time, Uid};
 /// The annotation that numbers the revisions of a Deployment and its ReplicaSets.
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 
+/// The label that names the revision of a StatefulSet's or DaemonSet's pod.
+pub const REVISION_HASH: &str = "controller-revision-hash";
+
 /// Names an object in a namespace that is known from elsewhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reference {
@@ -22,6 +25,11 @@ impl Reference {
         Self { api_version: api_version.into(), kind: kind.into(), name: name.into(), uid: None }
     }
 
+    pub fn of(object: &serde_json::Value) -> Self {
+        let text = |pointer| object.pointer(pointer).and_then(|it| it.as_str()).unwrap_or_default();
+        Self::new(text("/apiVersion"), text("/kind"), text("/metadata/name"))
+    }
+
     pub fn key(&self, namespace: &str) -> ObjectKey {
         ObjectKey::of(namespace, &self.kind, &self.name)
     }
@@ -32,6 +40,11 @@ impl Reference {
             (&*self.api_version, &*self.kind),
             ("apps/v1", "Deployment" | "StatefulSet" | "DaemonSet") | ("batch/v1", "Job" | "CronJob")
         )
+    }
+
+    /// Whether it keeps a number of pods running, and replaces them when its template changes.
+    pub fn rolls_out(&self) -> bool {
+        matches!(&*self.kind, "Deployment" | "StatefulSet" | "DaemonSet")
     }
 
     pub fn id(&self, namespace: &str) -> Uid {

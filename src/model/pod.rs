@@ -1,11 +1,10 @@
 //! A pod and its containers.
 
-use std::{num::NonZeroU64, path::Path, sync::Arc};
+use std::{num::NonZeroU64, sync::Arc};
 
 use internment::ArcIntern;
 
-use super::{Condition, ContainerId, Labels, Name, ObjectKey, Reference, Seconds, Time, Uid};
-use crate::text::Expansions;
+use super::{Condition, Container, ContainerId, Labels, Mount, Name, ObjectKey, Reference, Role, Seconds, Time, Uid};
 
 /// A pod that has been ready for this long has got past its start.
 pub const STEADY: Seconds = 60;
@@ -126,141 +125,6 @@ pub enum RestartPolicy {
     #[default]
     #[serde(other)]
     Always,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Role {
-    Init,
-    Sidecar,
-    #[default]
-    Main,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Container {
-    pub name: Name,
-    pub role: Role,
-    pub image: Name,
-    /// `command` and `args` on one line.
-    pub command: String,
-    /// Where the kubelet puts a value from a Secret into them.
-    pub secrets_in_command: Option<Box<Expansions>>,
-    /// The first word of `command`, and `-c` where it is a shell that runs a script.
-    pub program: Option<String>,
-    pub restart_policy: Option<RestartPolicy>,
-    /// Exit codes on which a restart rule asks for a restart.
-    pub restart_codes: Vec<i32>,
-    pub memory_limit: Option<u64>,
-    pub memory_request: Option<u64>,
-    /// As the spec writes it, such as `500m`.
-    pub cpu_limit: Option<Name>,
-    pub restarts_on_resize: bool,
-    pub heap: Option<Heap>,
-    pub ports: Vec<u16>,
-    pub mounts: Vec<Mount>,
-    /// Whether its terminationMessagePolicy is FallbackToLogsOnError.
-    pub keeps_last_lines: bool,
-    pub liveness: Option<ArcIntern<Probe>>,
-    pub readiness: Option<ArcIntern<Probe>>,
-    pub startup: Option<ArcIntern<Probe>>,
-    pub post_start: Option<Box<Action>>,
-    pub pre_stop: Option<Box<Action>>,
-}
-
-impl Container {
-    pub fn can_be_killed_by_a_check(&self) -> bool {
-        self.liveness.is_some() || self.startup.is_some() || self.post_start.is_some()
-    }
-
-    /// The innermost mount that holds this path.
-    pub fn mount_of(&self, path: &str) -> Option<&Mount> {
-        let holders = self.mounts.iter().filter(|mount| Path::new(path).starts_with(&*mount.path));
-        holders.max_by_key(|mount| mount.path.len())
-    }
-}
-
-/// The likeliest name of an image's entrypoint: `mysql` for `docker.io/library/mysql:8`.
-pub fn program_of(image: &str) -> &str {
-    image.rsplit('/').next().and_then(|name| name.split([':', '@']).next()).unwrap_or(image)
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mount {
-    pub path: Name,
-    pub volume: Name,
-    pub source: VolumeSource,
-    pub is_read_only: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum VolumeSource {
-    ConfigMap(Name),
-    Secret(Name),
-    /// Without the claim's name, which differs between the replicas of a StatefulSet.
-    Claim,
-    Other,
-}
-
-/// A runtime's heap ceiling, such as `-Xmx`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Heap {
-    pub flag: &'static str,
-    pub bytes: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Probe {
-    pub action: Action,
-    pub initial_delay: Seconds,
-    pub period: Seconds,
-    pub timeout: Seconds,
-    pub failure_threshold: i64,
-    pub grace: Option<Seconds>,
-    /// Whether Istio's sidecar relays it. `action` is then what the manifest asks for, where that is known.
-    pub is_relayed: bool,
-}
-
-impl Probe {
-    /// The earliest moment after the start at which it can have failed often enough.
-    pub fn allows(&self) -> Seconds {
-        self.initial_delay + self.period * (self.failure_threshold - 1)
-    }
-}
-
-/// What a probe or hook does.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Action {
-    /// The command on one line, and its words, or a placeholder if they are long or hold a secret.
-    Exec {
-        line: String,
-        words: Vec<String>,
-    },
-    Http {
-        path: String,
-        port: String,
-    },
-    Tcp {
-        port: String,
-    },
-    Grpc {
-        port: String,
-    },
-    Sleep(Seconds),
-    /// A probe that Istio has rewritten, and whose original is not known.
-    Relayed,
-}
-
-impl std::fmt::Display for Action {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Exec { line: command, .. } => write!(formatter, "exec {}", crate::text::one_line(command, 80)),
-            Self::Http { path, port } => write!(formatter, "GET :{port}{path}"),
-            Self::Tcp { port } => write!(formatter, "TCP :{port}"),
-            Self::Grpc { port } => write!(formatter, "gRPC :{port}"),
-            Self::Sleep(seconds) => write!(formatter, "sleep {seconds}s"),
-            Self::Relayed => write!(formatter, "relayed by Istio"),
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

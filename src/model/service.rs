@@ -10,7 +10,6 @@ pub struct Service {
     pub name: Name,
     pub selector: Labels,
     pub addresses: Box<[IpAddr]>,
-    pub port_count: usize,
     /// Whether it is only a DNS name for something outside.
     pub is_external: bool,
 }

@@ -34,11 +34,11 @@ pub(super) struct ChildKills {
     /// In a snapshot, the pods that are asked about.
     chosen: HashSet<Uid>,
     /// By pod and container.
-    suspects: HashMap<(Uid, Name), Suspect>,
+    suspects: HashMap<(Uid, Name), SuspectedKill>,
 }
 
 #[derive(Default)]
-struct Suspect {
+struct SuspectedKill {
     pressure: Pressure,
     log_read: Time,
 }
@@ -80,7 +80,7 @@ impl Pipeline {
             let place = (pod.id, container);
             let log_read = former.remove(&place).map_or(0, |known| known.log_read);
             suspects.push((pod.clone(), place.1.clone(), (!pressure.has_counted_a_kill, log_read)));
-            self.child_kills.suspects.insert(place, Suspect { pressure, log_read });
+            self.child_kills.suspects.insert(place, SuspectedKill { pressure, log_read });
         }
         // Those that have waited longest go first, and namespaces take turns.
         suspects.sort_by_key(|(.., rank)| *rank);

@@ -1,15 +1,18 @@
-//! Looks for the mistake behind a diagnosis, once for each episode, however many pods and runs it counts.
+//! Runs the checks for a diagnosis and fetches what they ask for: once an episode, however many pods and runs it counts.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{Asker, Pipeline, Request, Urgency};
 use crate::{
     diagnose::{
-        context,
-        investigate::{self, Answers, Fix, Mistake, Objects, Query, Question, Scene},
+        context::{self, Revision},
+        review::{Others, Review},
+        subject::Subject,
+        symptoms::Symptoms,
         usage::Pattern,
+        world::{Objects, Query, Reply, World},
     },
-    model::{DiagnosisKey, FairQueue, Name, Seconds, Shares, Time},
+    model::{DiagnosisKey, FairQueue, Name, Owner, Seconds, Shares, Time},
     record::Finding,
 };
 
@@ -19,6 +22,8 @@ const HOLD: Seconds = 5;
 const AT_ONCE: usize = 32;
 /// Each holds a finding and its log. Past this, a diagnosis is investigated at its next failure.
 const QUEUED: usize = 400;
+/// A pod may name any number of objects, and what the operator has not read by then stays unknown.
+const MOST_QUERIES: usize = 24;
 /// A log that names something else each time must not turn into a stream of requests.
 const ASK_AGAIN_AFTER: Seconds = 30;
 /// The objects may have changed since, so a failure after this long has them read again.
@@ -36,45 +41,47 @@ pub(super) struct Investigations {
 struct Investigation {
     topic: Topic,
     began: Time,
-    state: State,
+    /// While it is open, this is what the objects at hand showed at the start, or else the first that was settled.
+    review: Arc<Review>,
+    made_requests: bool,
+    open: Option<Box<OpenInvestigation>>,
+    /// Kept until the diagnosis is written, so that they need not be read again for what the rollout changed.
+    revisions: Option<Vec<Revision>>,
 }
 
-/// Findings with the same topic have the same mistake behind them.
-#[derive(PartialEq)]
+/// Findings with the same topic have the same mistakes behind them.
 struct Topic {
-    question: Question,
+    symptoms: Arc<Symptoms>,
     revision: Option<String>,
     memory: Option<Pattern>,
+    is_throttled: bool,
 }
 
-enum State {
-    Open(Box<Open>),
-    Done { mistake: Option<Box<Mistake>>, made_requests: bool },
-}
-
-struct Open {
+struct OpenInvestigation {
     /// What is investigated, as it was before any policy. It stays while the topic does, or each replica would be read.
     finding: Finding,
     /// The newest of the same topic since then.
     later: Option<Finding>,
     failing_since: Time,
-    answers: Answers,
-    step: Step,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Step {
-    AwaitingLog,
-    Queued,
-    /// With the number of answers that are still to come.
-    Asking(usize),
+    /// Unused where all investigations share theirs.
+    objects: Objects,
+    asked: usize,
+    /// Zero while it waits for a place.
+    replies_to_come: usize,
 }
 
 impl Topic {
-    fn of(finding: &Finding) -> Option<Self> {
-        let revision = finding.pod.as_deref().and_then(context::revision_of);
-        let memory = finding.failed().memory_use().map(|memory| memory.pattern.clone());
-        Some(Self { question: Question::of(&finding.verdict)?, revision, memory })
+    fn of(finding: &Finding) -> Self {
+        let (failed, revision) = (finding.failed(), finding.pod.as_deref().and_then(context::revision_of));
+        let memory = failed.memory_use().map(|memory| memory.pattern.clone());
+        Self { symptoms: finding.symptoms.clone(), revision, memory, is_throttled: failed.throttling().is_some() }
+    }
+}
+
+impl PartialEq for Topic {
+    fn eq(&self, other: &Self) -> bool {
+        self.symptoms.are_like(&other.symptoms)
+            && (&self.revision, &self.memory, self.is_throttled) == (&other.revision, &other.memory, other.is_throttled)
     }
 }
 
@@ -96,125 +103,126 @@ impl Investigations {
         Some(key)
     }
 
-    pub fn awaits_log(&self, key: DiagnosisKey) -> bool {
-        let state = self.all.get(&key).map(|investigation| &investigation.state);
-        matches!(state, Some(State::Open(open)) if open.step == Step::AwaitingLog)
+    pub fn review(&self, key: DiagnosisKey) -> Option<&Review> {
+        Some(&self.all.get(&key)?.review)
     }
 
-    fn mistake(&self, key: DiagnosisKey) -> Option<&Mistake> {
-        match &self.all.get(&key)?.state {
-            State::Done { mistake, .. } => mistake.as_deref(),
-            State::Open(_) => None,
-        }
-    }
-
-    pub fn clears_the_rollout(&self, key: DiagnosisKey) -> bool {
-        self.mistake(key).is_some_and(|mistake| mistake.clears_the_rollout)
+    pub fn take_revisions(&mut self, key: DiagnosisKey) -> Option<Vec<Revision>> {
+        self.all.get_mut(&key)?.revisions.take()
     }
 }
 
 impl Pipeline {
-    /// Hands a finding to the recorder, with the mistake behind it, or held back while that is looked for.
+    /// Hands a finding to the recorder, with the mistakes behind it, or held back while those are looked for.
     pub fn record(&mut self, mut finding: Finding, now: Time) {
         if finding.policy(&self.cluster).mutes(&finding.verdict.cause) {
             return;
         }
         let key = self.recorder.key_of(&finding);
         self.look_back(key, &mut finding, now);
-        if self.settings.investigates {
-            // Thousands of victims would each have their objects listed, from an API server that is busy enough.
-            if !self.is_watching() || !self.recorder.is_one_of_many_victims(&finding, &self.cluster) {
-                self.open_investigation(key, &finding, now);
-            }
-            self.add_what_is_known(key, &mut finding);
+        // Thousands of victims would each have their objects listed, from an API server that is busy enough.
+        let is_one_of_many = self.is_watching() && self.recorder.is_one_of_many_victims(&finding, &self.cluster);
+        let is_worth_a_look = !finding.symptoms.all.is_empty() && !is_one_of_many;
+        if is_worth_a_look {
+            self.open_investigation(key, &finding, now);
         }
+        self.add_what_is_known(key, &mut finding, is_worth_a_look, now);
         self.recorder.accept(finding.under_policy(&self.cluster), now);
         self.start_investigations(now);
     }
 
-    /// The fix for this diagnosis. Only a snapshot keeps what it takes to apply one.
-    pub fn fix_for(&self, key: DiagnosisKey) -> Option<&Fix> {
-        self.investigations.mistake(key)?.fix.as_ref()
+    /// What the checks found for this diagnosis. Only a snapshot keeps the patch.
+    pub fn review_of(&self, key: DiagnosisKey) -> Option<&Review> {
+        self.investigations.review(key)
     }
 
     fn open_investigation(&mut self, key: DiagnosisKey, finding: &Finding, now: Time) {
-        let Some(topic) = Topic::of(finding) else { return };
-        let step = if finding.awaits_log && topic.question.reads_the_log() { Step::AwaitingLog } else { Step::Queued };
-        let is_a_new_episode = !self.recorder.is_open(key);
-        let (namespace, is_watching) = (&finding.workload.namespace, self.is_watching());
+        let (topic, is_a_new_episode, is_watching) =
+            (Topic::of(finding), !self.recorder.is_open(key), self.is_watching());
+        let mut under_way = None;
         if let Some(known) = self.investigations.all.get_mut(&key) {
             // A new memory curve comes at most once a minute, and only with the newest failure.
-            let (age, has_a_new_curve) =
-                (now - known.began, topic.memory.is_some() && topic.memory != known.topic.memory);
-            match &mut known.state {
-                State::Open(open) => {
-                    let is_newer =
-                        has_a_new_curve || finding.recency() >= open.later.as_ref().unwrap_or(&open.finding).recency();
-                    if is_newer && matches!(open.step, Step::Asking(_)) && known.topic == topic {
-                        open.later = Some(finding.clone());
-                    } else if is_newer && (step == Step::Queued || open.step == Step::AwaitingLog) {
-                        known.topic = topic;
-                        (open.finding, open.later) = (finding.clone(), None);
-                    }
-                    if open.step == Step::AwaitingLog && step == Step::Queued {
-                        open.step = Step::Queued;
-                        self.investigations.enqueue(namespace, key);
-                    }
+            let has_new_usage = topic.memory.is_some() && topic.memory != known.topic.memory
+                || topic.is_throttled && !known.topic.is_throttled;
+            let (age, is_on_topic) = (now - known.began, known.topic == topic);
+            match &mut known.open {
+                Some(open)
+                    if !has_new_usage && finding.recency() < open.later.as_ref().unwrap_or(&open.finding).recency() =>
+                {
                     return;
                 }
-                State::Done { .. } if known.topic == topic && age < STALE_AFTER && !is_a_new_episode => return,
-                State::Done { made_requests: true, .. } if age < ASK_AGAIN_AFTER && is_watching && !has_a_new_curve => {
-                    return;
-                }
-                State::Done { .. } => {}
+                Some(open) if is_on_topic => return open.later = Some(finding.clone()),
+                Some(_) => under_way = known.open.take().map(|open| (open, known.began)),
+                None if is_on_topic && age < STALE_AFTER && !is_a_new_episode => return,
+                None if known.made_requests && age < ASK_AGAIN_AFTER && is_watching && !has_new_usage => return,
+                None => {}
             }
         }
-
         let failing_since = self.recorder.failing_since(key).unwrap_or_else(|| finding.failing_since());
-        let open = Open { finding: finding.clone(), later: None, failing_since, answers: Answers::new(), step };
-        let state = match self.try_to_conclude(&topic.question, &open, now) {
-            Ok(mistake) if step == Step::Queued => State::Done { mistake, made_requests: false },
-            _ if is_watching && !self.investigations.queued.has_room(namespace, QUEUED) => return,
-            _ => State::Open(open.into()),
+        let (review, queries) = self.review(finding, failing_since, &Objects::default(), now);
+        let (open, began) = match under_way {
+            Some((open, began)) => (Some(OpenInvestigation { finding: finding.clone(), later: None, ..*open }), began),
+            None if queries.is_empty() || !self.settings.investigates => (None, now),
+            None if is_watching && !self.investigations.queued.has_room(&finding.workload.namespace, QUEUED) => return,
+            None => {
+                self.investigations.enqueue(&finding.workload.namespace, key);
+                let (finding, objects) = (finding.clone(), Objects::default());
+                (
+                    Some(OpenInvestigation {
+                        finding,
+                        later: None,
+                        failing_since,
+                        objects,
+                        asked: 0,
+                        replies_to_come: 0,
+                    }),
+                    now,
+                )
+            }
         };
-        if matches!(state, State::Open(_)) && step == Step::Queued {
-            self.investigations.enqueue(namespace, key);
-        }
-        self.investigations.all.insert(key, Investigation { topic, began: now, state });
+        let (made_requests, open) = (open.is_some(), open.map(Box::new));
+        self.investigations
+            .all
+            .insert(key, Investigation { topic, began, review, made_requests, open, revisions: None });
     }
 
-    fn add_what_is_known(&self, key: DiagnosisKey, finding: &mut Finding) {
-        let Some(investigation) = self.investigations.all.get(&key) else { return };
-        let is_on_topic = finding.verdict.is_inherited() || Topic::of(finding).as_ref() == Some(&investigation.topic);
-        match &investigation.state {
-            State::Open(_) => finding.held_until = investigation.began + HOLD,
-            State::Done { mistake: Some(mistake), .. } if is_on_topic => finding.add_mistake(mistake),
-            State::Done { .. } => {}
+    fn add_what_is_known(&mut self, key: DiagnosisKey, finding: &mut Finding, is_worth_a_look: bool, now: Time) {
+        let known = self.investigations.all.get(&key);
+        if let Some(known) = known.filter(|known| known.open.is_some() && !known.review.is_settled()) {
+            finding.held_until = known.began + HOLD;
+        }
+        if let Some(known) = known.filter(|known| finding.verdict.is_inherited() || known.topic == Topic::of(finding)) {
+            finding.add_review(known.review.clone());
+        } else if is_worth_a_look {
+            finding.add_review(self.review(finding, finding.failing_since(), &Objects::default(), now).0);
         }
     }
 
-    /// The mistake, or else what must be fetched first.
-    fn try_to_conclude(&self, question: &Question, open: &Open, now: Time) -> Result<Option<Box<Mistake>>, Vec<Query>> {
-        let finding = &open.finding;
-        let scene = Scene {
-            cause: &finding.verdict.cause,
-            failed: finding.failed(),
-            log: &finding.log_tail,
-            failing_since: open.failing_since,
-            now,
-            cluster: &self.cluster,
-            objects: Objects::new(&finding.workload.namespace, &open.answers),
-        };
-        let mut mistake = investigate::investigate(question, &scene);
-        let unanswered = scene.objects.into_unanswered();
-        if !unanswered.is_empty() {
-            return Err(unanswered);
+    /// What the checks make of the objects at hand, and what they lack that has not been asked for.
+    fn review(
+        &mut self,
+        finding: &Finding,
+        failing_since: Time,
+        own: &Objects,
+        now: Time,
+    ) -> (Arc<Review>, Vec<Query>) {
+        let objects = self.objects.as_ref().unwrap_or(own);
+        let world = World::new(&self.cluster, objects, &finding.workload.namespace, now);
+        let failure = Some((&finding.verdict.cause, failing_since));
+        let mut review =
+            Review::of_workload(&Subject::new(&world, finding.failed(), &finding.symptoms, failure), Others::Proven);
+        let (unanswerable, queries): (Vec<_>, Vec<_>) =
+            world.missed().into_iter().partition(|it| objects.was_asked(it));
+        if self.is_watching() {
+            // The operator changes nothing, so it has no use for the values that a patch may hold.
+            review.patch = None;
+        } else {
+            self.unread.extend(unanswerable.iter().map(Query::to_string));
         }
-        // The operator changes nothing, so it has no use for the values that an edit may hold.
-        if let Some(fix) = mistake.as_mut().and_then(|mistake| mistake.fix.as_mut()).filter(|_| self.is_watching()) {
-            fix.edit = None;
+        if let Some(shared) = &mut self.objects {
+            shared.forget_the_parsed_spec(&finding.workload, finding.pod.as_deref());
         }
-        Ok(mistake.map(Box::new))
+        (review.into(), queries)
     }
 
     fn start_investigations(&mut self, now: Time) {
@@ -223,69 +231,81 @@ impl Pipeline {
         }
     }
 
-    pub(super) fn on_answer(
-        &mut self,
-        key: DiagnosisKey,
-        query: Query,
-        answer: Option<Vec<serde_json::Value>>,
-        now: Time,
-    ) {
-        let Some(Investigation { state: State::Open(open), .. }) = self.investigations.all.get_mut(&key) else {
-            return;
-        };
-        let Step::Asking(to_come) = &mut open.step else { return };
-        open.answers.insert(query, answer);
-        *to_come -= 1;
-        if *to_come == 0 {
+    pub(super) fn on_reply(&mut self, key: DiagnosisKey, query: Query, reply: Option<Reply>, now: Time) {
+        let Some(Investigation { open: Some(open), .. }) = self.investigations.all.get_mut(&key) else { return };
+        self.objects.as_mut().unwrap_or(&mut open.objects).take_in(query, reply);
+        open.replies_to_come -= 1;
+        if open.replies_to_come == 0 {
             self.take_a_step(key, now);
             self.start_investigations(now);
         }
     }
 
-    /// Asks for what the investigator now needs, or ends the investigation.
+    /// Asks for what the checks now need, or ends the investigation.
     fn take_a_step(&mut self, key: DiagnosisKey, now: Time) {
-        let Some(Investigation { topic, began, state: State::Open(mut open) }) = self.investigations.all.remove(&key)
-        else {
-            unreachable!("only an open investigation is queued or under way");
-        };
-        let state = match self.try_to_conclude(&topic.question, &open, now) {
-            Err(queries) => {
-                open.step = Step::Asking(queries.len());
-                // Victims come in storms, and must not hold up a failure that has nothing to do with them.
-                let urgency = if open.finding.dependency.is_some() { Urgency::Enriching } else { Urgency::Decisive };
-                let asker = Asker { namespace: open.finding.workload.namespace.clone(), urgency };
-                self.requests.extend(queries.into_iter().map(|query| Request::Objects(key, asker.clone(), query)));
-                State::Open(open)
+        let mut investigation = self.investigations.all.remove(&key).expect("an open investigation is not swept");
+        let mut open = investigation.open.take().expect("only an open investigation is queued or under way");
+        let (review, mut queries) = self.review(&open.finding, open.failing_since, &open.objects, now);
+        if self.is_watching() {
+            // A write waits for these, and need not wait for what is merely wrong as well.
+            let is_awaited = |query: &Query| review.could_change_it.as_ref().is_some_and(|all| all.contains(query));
+            if queries.iter().any(is_awaited) {
+                queries.retain(is_awaited);
             }
-            Ok(mistake) => {
-                self.investigations.under_way.give_back(&open.finding.workload.namespace, 1);
-                self.release(key, &topic, mistake.as_deref(), open.later.unwrap_or(open.finding), now);
-                State::Done { mistake, made_requests: true }
-            }
-        };
-        self.investigations.all.insert(key, Investigation { topic, began, state });
+            queries.truncate(MOST_QUERIES - open.asked);
+        }
+        if queries.is_empty() || review.is_settled() && !investigation.review.is_settled() {
+            let revisions_of = |workload: &Owner| open.objects.revisions(workload, &self.cluster);
+            investigation.revisions = self.cluster.owner(open.finding.workload.key()).and_then(revisions_of);
+            let has_news = !review.says_the_same_as(&investigation.review);
+            investigation.review = review;
+            self.release(
+                key,
+                &investigation,
+                has_news.then(|| open.later.as_ref().unwrap_or(&open.finding).clone()),
+                now,
+            );
+        }
+        if queries.is_empty() {
+            self.investigations.under_way.give_back(&open.finding.workload.namespace, 1);
+        } else {
+            (open.asked, open.replies_to_come) = (open.asked + queries.len(), queries.len());
+            // Victims come in storms, and must not hold up a failure that has nothing to do with them.
+            let can_wait = open.finding.dependency.is_some() || investigation.review.is_settled();
+            let urgency = if can_wait { Urgency::Enriching } else { Urgency::Decisive };
+            let asker = Asker { namespace: open.finding.workload.namespace.clone(), urgency };
+            self.requests.extend(queries.into_iter().map(|query| Request::Objects(key, asker.clone(), query)));
+            investigation.open = Some(open);
+        }
+        self.investigations.all.insert(key, investigation);
     }
 
-    /// Adds the mistake to the findings that were held, or to the diagnosis if they have been written meanwhile.
-    fn release(&mut self, key: DiagnosisKey, topic: &Topic, mistake: Option<&Mistake>, mut newest: Finding, now: Time) {
+    /// Adds the mistakes to the findings that were held, or to the diagnosis if they have been written meanwhile.
+    fn release(
+        &mut self,
+        key: DiagnosisKey,
+        Investigation { topic, review, .. }: &Investigation,
+        newest: Option<Finding>,
+        now: Time,
+    ) {
         let cluster = &self.cluster;
         let held = self.recorder.release(key, |finding| {
-            if let Some(mistake) = mistake.filter(|_| Topic::of(finding).as_ref() == Some(topic)) {
-                finding.add_mistake(mistake);
+            if Topic::of(finding) == *topic {
+                finding.add_review(review.clone());
                 finding.put_words_under_policy(cluster);
             }
         });
-        if let Some(mistake) = mistake.filter(|_| !held && self.is_active && self.recorder.is_open(key)) {
-            newest.add_mistake(mistake);
+        if let Some(mut newest) = newest.filter(|_| !held && self.is_active && self.recorder.is_open(key)) {
+            newest.add_review(review.clone());
             self.recorder.accept(newest.under_policy(cluster), now);
         }
     }
 
-    /// Forgets what was found for diagnoses that are over.
+    /// Forgets what was found for diagnoses that are over, and revisions that may be outdated.
     pub(super) fn sweep_investigations(&mut self) {
         self.investigations.all.retain(|key, investigation| {
-            let is_counted = matches!(&investigation.state, State::Open(open) if open.step != Step::AwaitingLog);
-            is_counted || self.recorder.is_open(*key)
+            investigation.revisions = None;
+            investigation.open.is_some() || self.recorder.is_open(*key)
         });
     }
 }

@@ -6,7 +6,7 @@ use super::{Pipeline, Purpose, Request};
 use crate::{
     diagnose::{
         context,
-        usage::{Answers, Inquiry, Source, Usage},
+        usage::{Answers, Inquiry, SeriesSource, Usage},
     },
     model::{DiagnosisKey, Name, Seconds, Shares, Time, Uid},
     record::Finding,
@@ -20,8 +20,8 @@ const STALE_AFTER: Seconds = 600;
 const WAITING: usize = 200;
 
 /// What the pipeline must know of the Prometheus that a command has.
-pub struct History {
-    pub source: Source,
+pub struct PrometheusSource {
+    pub source: SeriesSource,
     /// The namespaces that are watched. Empty for all.
     pub namespaces: Vec<Name>,
 }
@@ -38,7 +38,7 @@ pub(super) struct LookBacks {
 struct LookBack {
     /// The newest failure, until an answer about it has come.
     newest: Option<Box<Finding>>,
-    asked_about: Option<Failure>,
+    asked_about: Option<FailedRun>,
     asked_at: Time,
     is_under_way: bool,
     /// The last answer, which stands for the next failures of the same revision until theirs comes.
@@ -46,9 +46,9 @@ struct LookBack {
 }
 
 /// A pod, and the end of its run if it has ended.
-type Failure = (Option<Uid>, Option<Time>);
+type FailedRun = (Option<Uid>, Option<Time>);
 
-fn failure_of(finding: &Finding) -> Failure {
+fn failure_of(finding: &Finding) -> FailedRun {
     (finding.pod.as_ref().map(|pod| pod.id), finding.ended.as_ref().and_then(|ended| ended.run.finished))
 }
 

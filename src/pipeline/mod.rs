@@ -2,7 +2,7 @@
 //!
 //! Objects come in through `updates` or `snapshot`. What else it needs it asks for in a `Request`, which the command
 //! answers from a cluster or from files. `runs` takes ended runs to a verdict, and `states` what is stuck. `investigations`
-//! looks for the mistake behind their findings, and hands those to the `Recorder`. With a Prometheus, `look_backs` adds what a
+//! looks for the mistakes behind their findings, and hands those to the `Recorder`. With a Prometheus, `look_backs` adds what a
 //! container really used, and `child_kills` finds the OOM kills that no status shows.
 
 mod backlog;
@@ -20,20 +20,26 @@ mod tests;
 mod updates;
 mod waiting;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use backlog::Backlog;
 use child_kills::ChildKills;
 use investigations::Investigations;
 use logs::{LiveLogs, SharedLogs};
-pub use look_backs::History;
 use look_backs::LookBacks;
+pub use look_backs::PrometheusSource;
 pub use request::{Asker, LogKey, Purpose, Request, Response, RunKey, Server, Urgency};
 use waiting::WaitingRuns;
 
 use crate::{
     cluster::Cluster,
-    diagnose::notice::{Patience, Subject, Suspects},
+    diagnose::{
+        notice::{Patience, SuspectId, Suspects},
+        world::Objects,
+    },
     model::{Name, Pod, Seconds, Time},
     record::Recorder,
 };
@@ -49,7 +55,7 @@ pub struct Settings {
     pub input: Input,
     pub patience: Patience,
     pub reads_logs: bool,
-    /// Whether to look for the mistake behind each finding.
+    /// Whether the checks may have objects fetched. If not, they see only the cache.
     pub investigates: bool,
 }
 
@@ -79,7 +85,11 @@ pub struct Pipeline {
     pub cluster: Cluster,
     pub recorder: Recorder,
     /// Absent without a Prometheus.
-    pub history: Option<History>,
+    pub history: Option<PrometheusSource>,
+    /// The whole objects that all investigations share. A watch has none, since they would go stale.
+    pub objects: Option<Objects>,
+    /// In a snapshot, what the checks asked for and could not be given.
+    pub unread: BTreeSet<String>,
     settings: Settings,
     suspects: Suspects,
     waiting: WaitingRuns,
@@ -106,6 +116,8 @@ impl Pipeline {
             cluster,
             recorder,
             history: None,
+            objects: (settings.input == Input::Snapshot).then(Objects::default),
+            unread: BTreeSet::new(),
             settings,
             suspects: Suspects::default(),
             waiting: WaitingRuns::default(),
@@ -132,7 +144,7 @@ impl Pipeline {
             self.rescan(now);
             for (_, pod) in std::mem::take(&mut self.departed) {
                 self.examine_pod_state(&pod, now);
-                self.suspects.remove(Subject::Pod(pod.id));
+                self.suspects.remove(SuspectId::Pod(pod.id));
             }
         }
     }
@@ -146,7 +158,7 @@ impl Pipeline {
             self.suspects.recheck(pod, now);
         }
         for owner in self.cluster.owners().filter(|owner| owner.is_troubled()) {
-            self.suspects.add(Subject::Owner(owner.key()));
+            self.suspects.add(SuspectId::Owner(owner.key()));
         }
         self.waiting.reconsider_all();
         self.recorder.take_over(now);

@@ -2,7 +2,7 @@
 
 use super::{
     Pipeline,
-    waiting::{State, WaitingRun},
+    waiting::{RunState, WaitingRun},
 };
 use crate::{
     diagnose::{
@@ -44,7 +44,7 @@ impl Pipeline {
         if !verdict.is_provisional() || is_known || self.verdict_of_its_loop(run, later, now).is_some() {
             return false;
         }
-        let has_failed = |next: &&WaitingRun| matches!(next.state, State::Failed(_));
+        let has_failed = |next: &&WaitingRun| matches!(next.state, RunState::Failed(_));
         let are_more_wanted = next_like(run, later).filter(has_failed).count() < self.runs_to_await(run, verdict);
         let has_a_log = next_like(run, later).any(|next| next.log.lines().is_some()) && run.log.is_missing();
         are_more_wanted && !has_a_log && may_fail_again_soon(run, now)

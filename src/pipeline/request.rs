@@ -10,9 +10,9 @@ use crate::{
         classify::Log,
         context::{ChangeQuery, Revision},
         gather::{self, LogRequest},
-        investigate::Query,
-        notice::Subject,
+        notice::SuspectId,
         usage::{self, Inquiry, Measure},
+        world::{Query, Reply},
     },
     model::{ContainerId, DiagnosisKey, Digest, Name, Pod, Run, Time, Uid, Workload},
     record::Written,
@@ -25,7 +25,7 @@ pub enum Request {
     /// What the investigation of this diagnosis needs to know.
     Objects(DiagnosisKey, Asker, Query),
     /// For Prometheus.
-    Series(Purpose, Vec<(Measure, usage::Query)>),
+    Series(Purpose, Vec<(Measure, usage::PromQuery)>),
 }
 
 /// Decides a request's place in the queue.
@@ -43,7 +43,7 @@ pub enum Purpose {
 pub enum Response {
     Log(LogKey, Log),
     Revisions(DiagnosisKey, Box<ChangeQuery>, Result<Vec<Revision>, String>),
-    Objects(DiagnosisKey, Query, Option<Vec<serde_json::Value>>),
+    Objects(DiagnosisKey, Query, Option<Reply>),
     Series(Purpose, Result<usage::Answers, String>),
 }
 
@@ -166,20 +166,16 @@ impl Pipeline {
                     self.on_log(&key, log, now);
                     new_logs.push(key);
                 }
-                Response::Revisions(key, query, Ok(revisions)) => {
-                    if let Some(change) = query.answer(&revisions) {
-                        self.recorder.set_change(key, change, &self.cluster);
-                    }
-                }
+                Response::Revisions(key, query, Ok(revisions)) => self.on_revisions(key, &query, &revisions),
                 Response::Revisions(_, _, Err(why)) => self.remarks.push(Remark::NoRevisions(why)),
-                Response::Objects(key, query, answer) => self.on_answer(key, query, answer, now),
+                Response::Objects(key, query, reply) => self.on_reply(key, query, reply, now),
                 Response::Series(purpose, answers) => self.on_series(purpose, answers, now),
             }
         }
         for key in new_logs {
             match key.run {
                 Some(_) => self.advance_runs_of(key.pod, now),
-                None => self.look_at(Subject::Pod(key.pod), now),
+                None => self.look_at(SuspectId::Pod(key.pod), now),
             }
         }
     }
@@ -214,20 +210,30 @@ impl Pipeline {
         run.set_log(read_before.cloned().unwrap_or(log));
     }
 
-    /// Asks what the last rollout changed, once for each diagnosis that opens.
     pub fn on_written(&mut self, written: &Written) {
-        let Written { before, after, .. } = written;
-        let is_due = match before.as_deref().filter(|before| before.is_active()) {
+        self.ask_what_changed(written.before.as_deref(), &written.after);
+    }
+
+    /// Asks what the last rollout changed, once for each diagnosis that opens.
+    pub(super) fn ask_what_changed(&mut self, before: Option<&PodFailureDiagnosis>, after: &PodFailureDiagnosis) {
+        let is_due = match before.filter(|before| before.is_active()) {
             None => after.is_active(),
             // A rollout can be undone and another one fail the same way before the diagnosis is resolved.
             Some(before) => after.is_active() && after.status.change.is_some() && last_pod(before) != last_pod(after),
         };
-        let may_be_to_blame = after.status.caused_by.is_none() && !self.investigations.clears_the_rollout(after.key());
-        if is_due
-            && may_be_to_blame
-            && let Some(query) = ChangeQuery::new(after, &self.cluster)
-        {
-            self.requests.push(Request::Revisions(after.key(), query.into()));
+        let (key, investigated) = (after.key(), self.investigations.take_revisions(after.key()));
+        let is_cleared = self.investigations.review(key).is_some_and(|review| review.clears_the_rollout);
+        let may_be_to_blame = is_due && after.status.caused_by.is_none() && !is_cleared;
+        let Some(query) = may_be_to_blame.then(|| ChangeQuery::new(after, &self.cluster)).flatten() else { return };
+        match investigated.or_else(|| self.objects.as_ref()?.revisions(query.workload(), &self.cluster)) {
+            Some(revisions) => self.on_revisions(key, &query, &revisions),
+            None => self.requests.push(Request::Revisions(key, query.into())),
+        }
+    }
+
+    fn on_revisions(&mut self, key: DiagnosisKey, query: &ChangeQuery, revisions: &[Revision]) {
+        if let Some(change) = query.answer(revisions) {
+            self.recorder.set_change(key, change, &self.cluster);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Instant};
 use super::{
     LINGER, LogKey, Pipeline, Remark, Request,
     patience::{EVENT_WAIT, next_like},
-    waiting::{State, WaitingRun},
+    waiting::{RunState, WaitingRun},
 };
 use crate::{
     api::LOG_TAIL_BYTES,
@@ -36,12 +36,12 @@ pub(super) enum Arrival {
 }
 
 #[derive(PartialEq)]
-enum Progress {
+enum RunProgress {
     Waiting,
     Done,
 }
 
-impl Progress {
+impl RunProgress {
     fn done_if(is_done: bool) -> Self {
         if is_done { Self::Done } else { Self::Waiting }
     }
@@ -80,7 +80,7 @@ impl Pipeline {
             log_requested: None,
             log: Log::NotRead,
             has_tried_a_shorter_log: false,
-            state: State::Unclassified,
+            state: RunState::Unclassified,
             ended: gather::Masking::of(&self.cluster, pod, &ended.container).run(ended),
             workload,
         });
@@ -107,7 +107,7 @@ impl Pipeline {
             let is_its_turn = !held_up.contains(&run.ended.container);
             let progress = self.advance(run, later, is_its_turn, now);
 
-            let is_decided = progress == Progress::Done || run.is_recorded();
+            let is_decided = progress == RunProgress::Done || run.is_recorded();
             if !is_decided {
                 held_up.push(run.ended.container.clone());
             } else if !was_recorded {
@@ -115,20 +115,20 @@ impl Pipeline {
                 later.iter_mut().for_each(WaitingRun::reconsider);
             }
             match progress {
-                Progress::Done => drop(runs.remove(index)),
-                Progress::Waiting => index += 1,
+                RunProgress::Done => drop(runs.remove(index)),
+                RunProgress::Waiting => index += 1,
             }
         }
         self.waiting.put_back(pod, runs);
     }
 
-    fn advance(&mut self, run: &mut WaitingRun, later: &[WaitingRun], is_its_turn: bool, now: Time) -> Progress {
-        if let State::Recorded { verdict, diagnosis } = &run.state {
+    fn advance(&mut self, run: &mut WaitingRun, later: &[WaitingRun], is_its_turn: bool, now: Time) -> RunProgress {
+        if let RunState::Recorded { verdict, diagnosis } = &run.state {
             return self.add_log(run, verdict, *diagnosis, now);
         }
         if self.recorder.has_counted(&run.workload, &run.pod, &run.ended) {
             self.look_back_at_a_stored_run(run, now);
-            return Progress::Done;
+            return RunProgress::Done;
         }
         if !self.is_active {
             return self.stand_by(run, now);
@@ -138,30 +138,35 @@ impl Pipeline {
         // It may have turned out that there is no log to ask for.
         self.classify_if_changed(run, now);
         match &run.state {
-            State::Failed(_) if !is_its_turn => Progress::Waiting,
-            State::Failed(verdict) if verdict.proven && self.is_watching() => {
+            RunState::Failed(_) if !is_its_turn => RunProgress::Waiting,
+            RunState::Failed(verdict) if verdict.proven && self.is_watching() => {
                 let verdict = verdict.clone();
                 self.record_proven(run, verdict, now)
             }
-            State::Failed(verdict) if self.awaits_evidence(run, verdict, later, now) => {
+            RunState::Failed(verdict) if self.awaits_evidence(run, verdict, later, now) => {
                 self.shorten_log_in_a_storm(run, now);
-                Progress::Waiting
+                RunProgress::Waiting
             }
-            State::Failed(_) => self.conclude(run, later, now),
-            State::Harmless => Progress::done_if(!self.is_watching() || now - run.waits_since > EVENT_WAIT),
-            State::Unclassified | State::Recorded { .. } => Progress::Waiting,
+            RunState::Failed(_) => self.conclude(run, later, now),
+            RunState::Harmless => RunProgress::done_if(!self.is_watching() || now - run.waits_since > EVENT_WAIT),
+            RunState::Unclassified | RunState::Recorded { .. } => RunProgress::Waiting,
         }
     }
 
     /// Hundreds of runs may wait for Events with 64 KiB of log each. Where its end tells the same, that is enough.
     fn shorten_log_in_a_storm(&self, run: &mut WaitingRun, now: Time) {
-        let State::Failed(verdict) = &run.state else { return };
+        let RunState::Failed(verdict) = &run.state else { return };
         let is_worth_a_try = self.waiting.len() >= STORM && !run.has_tried_a_shorter_log;
         let Some(end) = is_worth_a_try.then(|| run.log.shortened_to(LOG_TAIL_BYTES)).flatten() else { return };
+        let symptoms = finding(run, verdict).symptoms;
         let whole = std::mem::replace(&mut run.log, end);
         let previous = self.recorder.previous(&run.workload, &run.pod, &run.ended.container);
         let from_the_end = self.classify(run, previous, now);
-        if !from_the_end.is_some_and(|again| again.cause == verdict.cause && again.evidence == verdict.evidence) {
+        let tells_the_same = |again: Verdict| {
+            (&again.cause, &again.evidence) == (&verdict.cause, &verdict.evidence)
+                && finding(run, &again).symptoms.are_like(&symptoms)
+        };
+        if !from_the_end.is_some_and(tells_the_same) {
             run.log = whole;
         }
         run.has_tried_a_shorter_log = true;
@@ -183,17 +188,17 @@ impl Pipeline {
     }
 
     /// A standby concludes nothing, and reads only the logs that will not be there when it takes over.
-    fn stand_by(&mut self, run: &mut WaitingRun, now: Time) -> Progress {
+    fn stand_by(&mut self, run: &mut WaitingRun, now: Time) -> RunProgress {
         if run.pod.deletion().is_some() {
             self.classify_if_changed(run, now);
             self.request_log(run, now);
         }
-        let wait = if matches!(run.state, State::Harmless) { EVENT_WAIT } else { LINGER };
-        Progress::done_if(now - run.waits_since > wait)
+        let wait = if matches!(run.state, RunState::Harmless) { EVENT_WAIT } else { LINGER };
+        RunProgress::done_if(now - run.waits_since > wait)
     }
 
     fn classify_if_changed(&self, run: &mut WaitingRun, now: Time) {
-        if !matches!(run.state, State::Unclassified) {
+        if !matches!(run.state, RunState::Unclassified) {
             return;
         }
         // A standby may take over when the pod's owners are gone, so it keeps the workload that it first saw.
@@ -201,7 +206,8 @@ impl Pipeline {
             run.workload = gather::workload_of_pod(&self.cluster, &run.pod);
         }
         let previous = self.recorder.previous(&run.workload, &run.pod, &run.ended.container);
-        run.state = self.classify(run, previous, now).map_or(State::Harmless, |verdict| State::Failed(verdict.into()));
+        run.state =
+            self.classify(run, previous, now).map_or(RunState::Harmless, |verdict| RunState::Failed(verdict.into()));
     }
 
     fn classify(&self, run: &WaitingRun, previous: Option<Previous>, now: Time) -> Option<Verdict> {
@@ -212,7 +218,7 @@ impl Pipeline {
     /// For a run whose own evidence is lost: the cause that its next run has, or that its crash loop is known for.
     pub(super) fn verdict_of_its_loop(&self, run: &WaitingRun, later: &[WaitingRun], now: Time) -> Option<Verdict> {
         let of_later_runs = next_like(run, later).filter_map(|next| {
-            let (State::Failed(verdict) | State::Recorded { verdict, .. }) = &next.state else { return None };
+            let (RunState::Failed(verdict) | RunState::Recorded { verdict, .. }) = &next.state else { return None };
             finding(next, verdict).as_previous()
         });
         let neighbours = of_later_runs.chain(self.recorder.known_loops(&run.workload, &run.ended.container));
@@ -222,7 +228,7 @@ impl Pipeline {
 
     /// Asks for the log of a run that has failed, once.
     fn request_log(&mut self, run: &mut WaitingRun, now: Time) {
-        let State::Failed(verdict) = &run.state else { return };
+        let RunState::Failed(verdict) = &run.state else { return };
         if run.log_requested.is_some() {
             return;
         }
@@ -239,42 +245,42 @@ impl Pipeline {
     }
 
     /// No log could change a proven cause, so it is recorded at once, and its log added later.
-    fn record_proven(&mut self, run: &mut WaitingRun, verdict: Box<Verdict>, now: Time) -> Progress {
-        let finding = Finding { awaits_log: run.log == Log::NotRead, ..finding(run, &verdict) };
+    fn record_proven(&mut self, run: &mut WaitingRun, verdict: Box<Verdict>, now: Time) -> RunProgress {
+        let finding = finding(run, &verdict);
         let diagnosis = self.recorder.key_of(&finding);
         self.record(finding, now);
         if run.log != Log::NotRead {
-            return Progress::Done;
+            return RunProgress::Done;
         }
         self.waiting.adding_log.insert(diagnosis, run.log_key.clone());
-        run.state = State::Recorded { verdict, diagnosis };
-        Progress::Waiting
+        run.state = RunState::Recorded { verdict, diagnosis };
+        RunProgress::Waiting
     }
 
-    fn add_log(&mut self, run: &WaitingRun, verdict: &Verdict, diagnosis: DiagnosisKey, now: Time) -> Progress {
+    fn add_log(&mut self, run: &WaitingRun, verdict: &Verdict, diagnosis: DiagnosisKey, now: Time) -> RunProgress {
         let is_the_newest = self.waiting.adding_log.get(&diagnosis) == Some(&run.log_key);
         if !is_the_newest {
-            return Progress::Done;
+            return RunProgress::Done;
         }
         if run.log == Log::NotRead && now - run.waits_since <= LINGER {
-            return Progress::Waiting;
+            return RunProgress::Waiting;
         }
         let finding = finding(run, verdict);
-        if !finding.log_tail.is_empty() || self.investigations.awaits_log(diagnosis) {
+        if !finding.log_tail.is_empty() {
             self.record(finding, now);
         }
         self.waiting.adding_log.remove(&diagnosis);
-        Progress::Done
+        RunProgress::Done
     }
 
     /// Records the run with the evidence that there is.
-    fn conclude(&mut self, run: &mut WaitingRun, later: &[WaitingRun], now: Time) -> Progress {
+    fn conclude(&mut self, run: &mut WaitingRun, later: &[WaitingRun], now: Time) -> RunProgress {
         if run.log.lines().is_none() {
             let stand_in = self.stand_in_log(run, later);
             run.set_log(stand_in);
             self.classify_if_changed(run, now);
         }
-        let State::Failed(verdict) = &run.state else { return Progress::Done };
+        let RunState::Failed(verdict) = &run.state else { return RunProgress::Done };
         let of_its_loop = verdict.is_provisional().then(|| self.verdict_of_its_loop(run, later, now)).flatten();
         let verdict = of_its_loop.as_ref().unwrap_or(verdict);
         let has_lost_its_events = now - run.at > EVENTS_EXPIRE;
@@ -286,7 +292,7 @@ impl Pipeline {
             // The container is still down, and silence would pass for health.
             self.record(finding(run, &verdict.clone().at_most(Confidence::Low)), now);
         }
-        Progress::Done
+        RunProgress::Done
     }
 
     /// For a run without a log: that of its container's next run, or else of any like run, or else why it has none.

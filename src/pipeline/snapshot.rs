@@ -5,16 +5,16 @@ use std::sync::Arc;
 use super::{Input, Pipeline, Settings};
 use crate::{
     cluster::{Cluster, Object},
-    diagnose::notice::{Patience, Subject},
+    diagnose::notice::{Patience, SuspectId},
     model::{ObjectKey, Pod, Time},
-    record::{self, Recorder, Written},
+    record::{self, Recorder},
 };
 
 impl Pipeline {
     pub fn for_snapshot(cluster: Cluster) -> Self {
         let settings =
             Settings { input: Input::Snapshot, patience: Patience::None, reads_logs: true, investigates: true };
-        Self::new(settings, cluster, Recorder::new(record::Settings::WITHOUT_LIMITS))
+        Self::new(settings, cluster, Recorder::new(record::RecorderSettings::WITHOUT_LIMITS))
     }
 
     /// Adds an object to the picture, without examining it.
@@ -32,20 +32,22 @@ impl Pipeline {
         pods.sort_by_key(|pod| pod.runs().map(|run| run.finished.unwrap_or(now)).max());
         for pod in &pods {
             self.open_past_runs(pod, now);
-            self.look_at(Subject::Pod(pod.id), now);
+            self.look_at(SuspectId::Pod(pod.id), now);
         }
         for &key in owners {
-            self.look_at(Subject::Owner(key), now);
+            self.look_at(SuspectId::Owner(key), now);
         }
         self.search_for_child_kills_in(&pods, now);
     }
 
-    /// Merges the findings into diagnoses, as if every write had landed at once.
-    pub fn settle(&mut self, now: Time) {
-        for settled in self.recorder.settle(&self.cluster, now) {
+    /// Merges the findings into diagnoses, as if every write had landed at once. Says whether any has changed.
+    pub fn settle(&mut self, now: Time) -> bool {
+        let settled = self.recorder.settle(&self.cluster, now);
+        let has_changed = !settled.is_empty();
+        for settled in settled {
             let Some(after) = self.recorder.diagnosis(settled.key) else { continue };
-            let before = settled.before.map(|before| before.unpack().into());
-            self.on_written(&Written { before, after: after.unpack().into(), counted: Vec::new() });
+            self.ask_what_changed(settled.before.map(|before| before.unpack()).as_ref(), &after.unpack());
         }
+        has_changed
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     diagnose::{
         classify::{self, Log, Scope, Verdict},
         gather::{self, LogRequest},
-        notice::Subject,
+        notice::SuspectId,
     },
     model::{ContainerStatus, ObjectKey, Pod, Seconds, Time, Workload},
     record::Finding,
@@ -20,10 +20,10 @@ const LOG_AGE: Seconds = 15;
 const LOG_AGE_BEFORE_A_KILL: Seconds = 2;
 
 impl Pipeline {
-    pub(super) fn look_at(&mut self, subject: Subject, now: Time) {
+    pub(super) fn look_at(&mut self, subject: SuspectId, now: Time) {
         let pod = match subject {
-            Subject::Pod(id) => self.cluster.pod(id).cloned(),
-            Subject::Owner(_) => None,
+            SuspectId::Pod(id) => self.cluster.pod(id).cloned(),
+            SuspectId::Owner(_) => None,
         };
         if let Some(pod) = &pod {
             self.read_before_the_kill(pod, now);
@@ -33,7 +33,7 @@ impl Pipeline {
         }
         if let Some(pod) = &pod {
             self.examine_pod_state(pod, now);
-        } else if let Subject::Owner(key) = subject {
+        } else if let SuspectId::Owner(key) = subject {
             self.examine_owner(key, now);
         }
         self.suspects.looked_at(subject, pod.as_deref(), now);
@@ -53,7 +53,7 @@ impl Pipeline {
     }
 
     pub(super) fn examine_pod_state(&mut self, pod: &Arc<Pod>, now: Time) {
-        let subject = Subject::Pod(pod.id);
+        let subject = SuspectId::Pod(pod.id);
         let workload = gather::workload_of_pod(&self.cluster, pod);
         let verdicts = self.classify_state(pod, &workload, &Log::NotRead, now);
         if verdicts.is_empty() {
@@ -91,7 +91,7 @@ impl Pipeline {
                 continue;
             };
             let finding = Finding::new(workload.clone(), Some(pod.clone()), None, verdict, &log).dated(now);
-            if self.is_due(Subject::Pod(pod.id), &finding, 0, now) {
+            if self.is_due(SuspectId::Pod(pod.id), &finding, 0, now) {
                 self.record(finding, now);
             }
         }
@@ -102,7 +102,7 @@ impl Pipeline {
         let Some(finding) = Finding::of_owner(&self.cluster, owner) else { return };
         let finding = finding.dated(now);
         let healing_time = self.settings.patience.with(&finding.verdict.cause, false);
-        if self.is_due(Subject::Owner(key), &finding, healing_time, now) {
+        if self.is_due(SuspectId::Owner(key), &finding, healing_time, now) {
             self.record(finding, now);
         }
     }
@@ -122,7 +122,7 @@ impl Pipeline {
     }
 
     /// Notes that the subject shows this finding, and says whether to record it now.
-    fn is_due(&mut self, subject: Subject, finding: &Finding, healing_time: Seconds, now: Time) -> bool {
+    fn is_due(&mut self, subject: SuspectId, finding: &Finding, healing_time: Seconds, now: Time) -> bool {
         let verdict = &finding.verdict;
         if finding.policy(&self.cluster).mutes(&verdict.cause) {
             return false;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Pipeline, Remark, runs::Arrival};
 use crate::{
     cluster::{Changed, Kind, Object, Source, Update},
-    diagnose::notice::{self, Subject},
+    diagnose::notice::{self, SuspectId},
     model::{Listing, ObjectKey, Phase, Pod, Time, Uid},
 };
 
@@ -37,15 +37,15 @@ impl Pipeline {
             Changed::Pod { old, new } => self.on_pod(old.as_deref(), &new, live, now),
             Changed::Object(key) => {
                 if let Some(id) = self.cluster.pod_by_key(key).map(|pod| pod.id) {
-                    self.suspects.add(Subject::Pod(id));
+                    self.suspects.add(SuspectId::Pod(id));
                     self.advance_runs_of(id, now);
                 } else if self.cluster.owner(key).is_some_and(|owner| owner.is_troubled()) {
-                    self.suspects.add(Subject::Owner(key));
+                    self.suspects.add(SuspectId::Owner(key));
                 }
             }
             Changed::Node(name) => {
                 for pod in self.cluster.pods().filter(|pod| pod.node.as_ref() == Some(&name)) {
-                    self.suspects.add(Subject::Pod(pod.id));
+                    self.suspects.add(SuspectId::Pod(pod.id));
                 }
             }
             Changed::Nothing => {}
@@ -115,7 +115,7 @@ impl Pipeline {
     fn on_last_sight(&mut self, id: Uid, now: Time) {
         self.rescue_from_backlog(id, now);
         if self.is_active {
-            self.look_at(Subject::Pod(id), now);
+            self.look_at(SuspectId::Pod(id), now);
         } else if let Some(pod) = self.cluster.pod(id)
             && (pod.phase == Phase::Failed || pod.disruption().is_some())
         {
@@ -124,7 +124,7 @@ impl Pipeline {
                 self.departed.pop_front();
             }
         }
-        self.suspects.remove(Subject::Pod(id));
+        self.suspects.remove(SuspectId::Pod(id));
     }
 
     /// Opens the runs of a pod that waits in the backlog but is about to leave the cache.

@@ -28,10 +28,10 @@ pub(super) struct WaitingRun {
     pub log_requested: Option<Time>,
     pub log: Log,
     pub has_tried_a_shorter_log: bool,
-    pub state: State,
+    pub state: RunState,
 }
 
-pub(super) enum State {
+pub(super) enum RunState {
     /// It is new, or its evidence has changed.
     Unclassified,
     /// It is no failure, unless a late Event says otherwise.
@@ -50,13 +50,13 @@ impl WaitingRun {
     }
 
     pub fn is_recorded(&self) -> bool {
-        matches!(self.state, State::Recorded { .. })
+        matches!(self.state, RunState::Recorded { .. })
     }
 
     /// Has it classified again at the next look.
     pub fn reconsider(&mut self) {
         if !self.is_recorded() {
-            self.state = State::Unclassified;
+            self.state = RunState::Unclassified;
         }
     }
 
@@ -107,7 +107,7 @@ impl WaitingRuns {
 
     pub fn awaits_log(&self, key: &LogKey) -> bool {
         self.of_pod(key.pod).iter().filter(|run| run.log_key == *key).any(|run| match &run.state {
-            State::Recorded { diagnosis, .. } => self.adding_log.get(diagnosis) == Some(key),
+            RunState::Recorded { diagnosis, .. } => self.adding_log.get(diagnosis) == Some(key),
             _ => true,
         })
     }

@@ -17,7 +17,7 @@ const ABOUT_THE_QUERY: [&str; 2] = ["PromQL info:", "PromQL warning:"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Answer {
+struct QueryResponse {
     data: Option<Data>,
     error: Option<String>,
     /// The API server's, when it cannot reach the Service.
@@ -45,14 +45,16 @@ struct Item {
 /// A partial answer is an error, since what it lacks would be taken for a time in which nothing failed.
 pub fn read(status: StatusCode, body: &[u8]) -> Result<Vec<Series>, String> {
     match serde_json::from_slice(body) {
-        Ok(Answer { is_partial: true, .. }) => Err("its answer is partial: a storage node did not answer".into()),
-        Ok(Answer { data: Some(data), error: None, warnings, .. }) if status.is_success() => {
+        Ok(QueryResponse { is_partial: true, .. }) => {
+            Err("its answer is partial: a storage node did not answer".into())
+        }
+        Ok(QueryResponse { data: Some(data), error: None, warnings, .. }) if status.is_success() => {
             match warnings.iter().flatten().find(|warning| tells_of_missing_data(warning)) {
                 Some(warning) => Err(format!("its answer is partial: {}", quoted(warning))),
                 None => Ok(data.result.into_iter().map(Item::into_series).collect()),
             }
         }
-        Ok(Answer { error: Some(why), .. } | Answer { message: Some(why), .. }) => {
+        Ok(QueryResponse { error: Some(why), .. } | QueryResponse { message: Some(why), .. }) => {
             Err(format!("it answered {status}: {}", quoted(&why)))
         }
         _ => Err(format!("it answered {status}{}", advice(status))),

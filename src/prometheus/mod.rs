@@ -12,7 +12,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::Certificate;
 
 use crate::{
-    diagnose::usage::{Matchers, Query, Span},
+    diagnose::usage::{Matchers, PromQuery, Span},
     model::Series,
     outbound,
     pipeline::{Request, Response},
@@ -111,14 +111,14 @@ impl Prometheus {
     }
 
     /// The error is a whole message.
-    pub async fn query(&self, query: &Query) -> Result<Vec<Series>, String> {
+    pub async fn query(&self, query: &PromQuery) -> Result<Vec<Series>, String> {
         let PrometheusSettings { address, limits, .. } = &*self.settings;
         let answer = tokio::time::timeout(limits.time, self.get(&self.path_of(query))).await;
         let answer = answer.unwrap_or_else(|_| Err(format!("no answer in {}s", limits.time.as_secs())));
         answer.map_err(|why| format!("cannot ask Prometheus at {address}: {why}"))
     }
 
-    fn path_of(&self, query: &Query) -> String {
+    fn path_of(&self, query: &PromQuery) -> String {
         let mut form = form_urlencoded::Serializer::new(String::new());
         form.append_pair("query", &query.expression);
         form.append_pair("timeout", &self.settings.limits.time.as_secs().to_string());

@@ -1,7 +1,7 @@
 //! Works out what a diagnosis should be now, from what is stored, the pending findings and the cluster.
 
 use super::{
-    OLD_NEWS, Recorder, Settings, Stored,
+    OLD_NEWS, Recorder, RecorderSettings, Stored,
     entries::Entries,
     entry::Entry,
     health,
@@ -27,7 +27,7 @@ const RECOVERING_AFTER: Seconds = 30;
 /// What a diagnosis is reconciled against.
 pub(super) struct Context<'a> {
     pub cluster: &'a Cluster,
-    pub settings: &'a Settings,
+    pub settings: &'a RecorderSettings,
     pub others: &'a Entries,
     pub now: Time,
 }

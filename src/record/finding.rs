@@ -4,14 +4,15 @@ use std::{sync::Arc, time::Instant};
 
 use super::ledger::FailureId;
 use crate::{
-    api::{self, DETAIL_BYTES, LOG_TAIL_BYTES, Occurrence, SUMMARY_BYTES, Severity},
+    api::{self, DETAIL_BYTES, LOG_TAIL_BYTES, Occurrence, Severity},
     cluster::{Cluster, policy::PodPolicy},
     diagnose::{
         classify::{self, Failed, Log, Scope, Verdict, Words},
         gather,
-        investigate::Mistake,
         logs::Endpoint,
         notice::EndedRun,
+        review::Review,
+        symptoms::Symptoms,
         usage::Usage,
     },
     model::{ContainerKey, Name, Owner, Pod, Reference, Time, Uid, Workload},
@@ -29,12 +30,12 @@ pub struct Finding {
     pub words: Words,
     /// The verdict's, masked in the same way.
     pub dependency: Option<Endpoint>,
-    pub fix: Option<Box<api::Fix>>,
+    pub symptoms: Arc<Symptoms>,
+    /// What the checks have found.
+    pub review: Option<Arc<Review>>,
     /// What Prometheus shows of this failure, or of one like it just before.
     pub usage: Option<Arc<Usage>>,
     pub log_tail: String,
-    /// Whether it will be recorded once more, with its log.
-    pub awaits_log: bool,
     /// Until when its write waits for an investigation.
     pub held_until: Time,
     /// What a policy or annotation says of its cause.
@@ -58,6 +59,7 @@ impl Finding {
             let ends = pod.statuses.iter().flat_map(|status| status.runs()).filter_map(|run| run.finished);
             ends.chain(pod.disruption().and_then(|d| d.since)).chain(pod.ready_changed).fold(pod.created, Time::max)
         });
+        let failed = failed(&workload, pod.as_deref(), ended.as_ref(), &verdict);
         Self {
             at: ended.as_ref().and_then(|ended| ended.run.finished).or(last_change).unwrap_or_default(),
             job: pod.as_deref().and_then(gather::job_of).cloned(),
@@ -66,15 +68,15 @@ impl Finding {
             } else {
                 String::new()
             },
-            words: verdict.words(&failed(&workload, pod.as_deref(), ended.as_ref(), &verdict)),
+            words: verdict.words(&failed),
+            symptoms: Symptoms::of(&verdict, &failed, log).into(),
             dependency: verdict.dependency().cloned(),
             workload,
             pod,
             ended,
             verdict,
-            fix: None,
+            review: None,
             usage: None,
-            awaits_log: false,
             held_until: 0,
             severity: None,
             runbook: None,
@@ -103,11 +105,7 @@ impl Finding {
     pub fn policy<'a>(&self, cluster: &'a Cluster) -> PodPolicy<'a> {
         let namespace = &self.workload.namespace;
         let owner = || cluster.owner_or_deleted(self.job.as_ref().unwrap_or(&self.workload.object).key(namespace));
-        match (&self.pod, self.pod.is_none().then(owner).flatten()) {
-            (Some(pod), _) => cluster.policy_of(pod),
-            (None, Some(owner)) => cluster.policy_for(namespace, &owner.pod_labels, &owner.notes),
-            (None, None) => cluster.policy_for(namespace, &Default::default(), &Default::default()),
-        }
+        cluster.policy_of_either(namespace, self.pod.as_deref(), self.pod.is_none().then(owner).flatten())
     }
 
     pub fn failed(&self) -> Failed<'_> {
@@ -133,18 +131,10 @@ impl Finding {
         self.pod.as_ref().filter(|_| follows_unseen_runs).map_or(self.at, |pod| pod.created)
     }
 
-    /// Words it anew, with what an investigation found. A policy must be applied afterwards.
-    pub fn add_mistake(&mut self, mistake: &Mistake) {
-        let words = self.verdict.words(&self.failed());
-        // The mistake is the root fact, so it is the error that gives way in a summary that is too long.
-        let finding = text::one_line(&text::sanitize(&mistake.finding), SUMMARY_BYTES / 2);
-        let error = text::one_line(&words.summary, SUMMARY_BYTES - finding.len() - 1);
-        let remedy = mistake.remedy.as_deref().map_or(words.remedy, text::sanitize);
-        self.words = Words::new(format!("{error} {finding}").trim_end(), remedy);
-        self.fix = mistake.fix.as_ref().map(|fix| {
-            let api::Fix { summary, diff, .. } = &fix.description;
-            api::Fix { summary: text::sanitize(summary), diff: text::sanitize(diff), ..fix.description.clone() }.into()
-        });
+    /// Words it anew, with the mistakes that explain it. A policy must be applied afterwards.
+    pub fn add_review(&mut self, review: Arc<Review>) {
+        self.words = review.added_to(self.verdict.words(&self.failed()));
+        self.review = Some(review);
     }
 
     /// Applies what the team has said about its cause, other than to keep quiet.
@@ -166,10 +156,6 @@ impl Finding {
         let policy = self.policy(cluster);
         policy.redact(&mut self.words.summary);
         policy.redact(&mut self.words.remedy);
-        if let Some(fix) = &mut self.fix {
-            policy.redact(&mut fix.summary);
-            policy.redact(&mut fix.diff);
-        }
         if let Some(remedy) = policy.remedy(&self.verdict.cause) {
             self.words.remedy = remedy;
         }

@@ -4,7 +4,7 @@ use super::{Finding, Recorder, entry::Entry};
 use crate::{
     api::{Change, DETAIL_BYTES},
     cluster::Cluster,
-    diagnose::{classify::Scope, context},
+    diagnose::{classify::Scope, world},
     model::{DiagnosisKey, Name, Time, Uid},
     text,
 };
@@ -57,7 +57,11 @@ impl Recorder {
     /// Whether it cannot reach a Service whose pods are already known to have taken many others down.
     pub fn is_one_of_many_victims(&self, finding: &Finding, cluster: &Cluster) -> bool {
         let (Some(endpoint), Some(pod)) = (&finding.dependency, &finding.pod) else { return false };
-        let Some(service) = context::service_at(&endpoint.host, endpoint.port, pod, cluster) else { return false };
+        let Some(service) =
+            world::resolve(&endpoint.host, endpoint.port, pod.namespace(), Some(pod), cluster).service()
+        else {
+            return false;
+        };
         let mut roots = self.entries.behind(service.key()).filter(|root| root.is_failing());
         roots.any(|root| self.entries.victims_of(root.key).nth(MANY_VICTIMS - 1).is_some())
     }

@@ -73,7 +73,7 @@ enum FailureKind {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     /// Sorted by object and kind. Most ledgers have one, for which a map would take ten times the memory.
-    lines: Vec<Line>,
+    lines: Vec<LedgerLine>,
     /// Lines that this version cannot read, kept for the one that wrote them.
     foreign: Vec<String>,
     /// Failures up to this time count as counted, because their lines were dropped. 0 if none were.
@@ -85,7 +85,7 @@ impl Ledger {
         let lines = Vec::with_capacity(status.ledger.len());
         let mut ledger = Self { lines, foreign: Vec::new(), floor: api::unstamp(status.ledger_floor) };
         for text in &status.ledger {
-            match Line::parse(text) {
+            match LedgerLine::parse(text) {
                 Some(line) => ledger.insert(line.object, line.failure, line.at),
                 None => ledger.foreign.push(text.clone()),
             }
@@ -100,7 +100,7 @@ impl Ledger {
         {
             *finished = before.time().max(*finished);
         }
-        let line = Line { object, at, failure };
+        let line = LedgerLine { object, at, failure };
         match self.place_of(object, failure.kind()) {
             Ok(index) => self.lines[index] = line,
             Err(index) => self.lines.insert(index, line),
@@ -111,7 +111,7 @@ impl Ledger {
         self.lines.binary_search_by_key(&(object, kind), |line| (line.object, line.failure.kind()))
     }
 
-    fn line(&self, object: Uid, kind: FailureKind) -> Option<&Line> {
+    fn line(&self, object: Uid, kind: FailureKind) -> Option<&LedgerLine> {
         self.lines.get(self.place_of(object, kind).ok()?)
     }
 
@@ -143,8 +143,8 @@ impl Ledger {
 
     /// Writes itself into the status, without the lines of pods that are long gone.
     pub fn store(self, status: &mut Status, pod_exists: impl Fn(Uid) -> bool, now: Time) {
-        let is_needed = |line: &Line| now - line.at < line.kept_for() || pod_exists(line.object);
-        let mut lines: Vec<Line> = self.lines.into_iter().filter(is_needed).collect();
+        let is_needed = |line: &LedgerLine| now - line.at < line.kept_for() || pod_exists(line.object);
+        let mut lines: Vec<LedgerLine> = self.lines.into_iter().filter(is_needed).collect();
         lines.sort_by_key(|line| line.at);
 
         let room = LEDGER_ITEMS.saturating_sub(self.foreign.len());
@@ -154,7 +154,7 @@ impl Ledger {
             status.approximate = true;
             status.ledger_floor = api::stamp(newest_dropped.at.max(self.floor));
         }
-        status.ledger = self.foreign.into_iter().chain(kept.iter().map(Line::to_string)).collect();
+        status.ledger = self.foreign.into_iter().chain(kept.iter().map(LedgerLine::to_string)).collect();
     }
 }
 
@@ -165,7 +165,7 @@ pub fn counted_pods(diagnosis: &PodFailureDiagnosis) -> impl Iterator<Item = Uid
 
 /// Stored as `OBJECT AT run NUMBER FINISHED ID` or `OBJECT AT episode SINCE`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Line {
+struct LedgerLine {
     /// The pod or owner that failed.
     object: Uid,
     /// When it failed, by our clock.
@@ -173,7 +173,7 @@ struct Line {
     failure: FailureId,
 }
 
-impl Line {
+impl LedgerLine {
     fn parse(text: &str) -> Option<Self> {
         let words: Vec<_> = text.split(' ').collect();
         let [object, at, rest @ ..] = &words[..] else { return None };
@@ -193,7 +193,7 @@ impl Line {
     }
 }
 
-impl fmt::Display for Line {
+impl fmt::Display for LedgerLine {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { object, at, failure } = self;
         match failure {

@@ -3,9 +3,10 @@
 use super::{Finding, desired::Context, ledger::Ledger, metadata, tasks};
 use crate::{
     api::{
-        self, DETAIL_BYTES, DIFF_BYTES, Dependency, EVIDENCE_ITEMS, EvidenceItem, Fix, Occurrence, PodFailureDiagnosis,
-        RECENT_ITEMS, REMEDY_BYTES, SUMMARY_BYTES, Severity, State, Status,
+        self, DETAIL_BYTES, Dependency, EVIDENCE_ITEMS, EvidenceItem, Occurrence, PodFailureDiagnosis, RECENT_ITEMS,
+        REMEDY_BYTES, SUMMARY_BYTES, Severity, State, Status,
     },
+    cluster::Cluster,
     diagnose::classify::Scope,
     model::Time,
     text,
@@ -34,12 +35,12 @@ pub fn merge(diagnosis: &mut PodFailureDiagnosis, ledger: &mut Ledger, finding: 
         let is_provisional = finding.verdict.is_provisional() && (!is_open || status.provisional_runs > 0);
         status.provisional_runs = if is_provisional { status.provisional_runs.saturating_add(1) } else { 0 };
         if !is_open || finding.at >= api::unstamp(status.last_seen) {
-            add_as_latest(status, finding);
+            add_as_latest(status, finding, context.cluster);
         } else {
             add_as_earlier(status, finding.occurrence());
         }
     } else if is_about_the_latest(status, finding) {
-        refresh_latest(status, finding);
+        refresh_latest(status, finding, context.cluster);
     }
     if is_new || is_ongoing {
         status.last_seen = status.last_seen.max(api::stamp(finding.at));
@@ -87,11 +88,11 @@ fn count(status: &mut Status, finding: &Finding) {
     status.first_seen = api::stamp(first_seen);
 }
 
-fn add_as_latest(status: &mut Status, finding: &Finding) {
+fn add_as_latest(status: &mut Status, finding: &Finding, cluster: &Cluster) {
     status.recent.insert(0, finding.occurrence());
     status.recent.truncate(RECENT_ITEMS);
     status.log_tail.clear();
-    set_latest(status, finding);
+    set_latest(status, finding, cluster);
 }
 
 /// A failure that comes out of order only takes its place among the recent ones.
@@ -102,16 +103,17 @@ fn add_as_earlier(status: &mut Status, occurrence: Occurrence) {
 }
 
 /// For when more is known of the newest failure, such as its log.
-fn refresh_latest(status: &mut Status, finding: &Finding) {
+fn refresh_latest(status: &mut Status, finding: &Finding, cluster: &Cluster) {
     if let Some(newest) = status.recent.first_mut() {
         *newest = finding.occurrence();
     }
-    set_latest(status, finding);
+    set_latest(status, finding, cluster);
 }
 
 /// Makes this finding the one that the status describes.
-fn set_latest(status: &mut Status, finding: &Finding) {
+fn set_latest(status: &mut Status, finding: &Finding, cluster: &Cluster) {
     set_verdict(status, finding);
+    set_mistakes(status, finding, cluster);
     status.declared_severity = finding.severity;
     status.runbook_url = finding.runbook.clone();
     status.latest = Some(finding.occurrence());
@@ -120,15 +122,19 @@ fn set_latest(status: &mut Status, finding: &Finding) {
     }
 }
 
+fn set_mistakes(status: &mut Status, finding: &Finding, cluster: &Cluster) {
+    (status.fix, status.mistakes) = Default::default();
+    let Some(review) = &finding.review else { return };
+    let policy = finding.policy(cluster);
+    status.fix = review.fix.as_ref().map(|fix| fix.masked(|text| policy.redacted(text)).into());
+    status.mistakes = review.mistakes.iter().map(|mistake| mistake.masked(|text| policy.redacted(text))).collect();
+}
+
 fn set_verdict(status: &mut Status, finding: &Finding) {
     let Finding { verdict, words, dependency, .. } = finding;
     status.confidence = verdict.confidence;
     status.summary = text::one_line(&words.summary, SUMMARY_BYTES);
     status.remedy = text::clip(&words.remedy, REMEDY_BYTES);
-    status.fix = finding.fix.as_deref().map(|fix| {
-        let (summary, diff) = (text::one_line(&fix.summary, DETAIL_BYTES), text::clip(&fix.diff, DIFF_BYTES));
-        Fix { summary, diff, ..fix.clone() }.into()
-    });
     let memory = finding.usage.as_ref().and_then(|usage| usage.memory.as_ref());
     status.memory = memory.map(|memory| memory.description().into());
     let details = verdict.evidence.iter().take(VERDICT_EVIDENCE_ITEMS);

@@ -45,7 +45,7 @@ pub use ledger::counted_pods;
 use queues::WriteQueues;
 pub use roots::MAX_LINKS;
 pub use stored::Stored;
-pub use write::{Action, Outcome, Write, Written};
+pub use write::{Outcome, Write, WriteAction, Written};
 pub use write_state::Pace;
 
 use crate::{
@@ -63,7 +63,7 @@ const SETTLE: Seconds = 2;
 const RESYNC_PERIOD: Seconds = 120;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct RecorderSettings {
     pub resolve_after: Seconds,
     pub retention: Seconds,
     pub max_per_namespace: usize,
@@ -72,7 +72,7 @@ pub struct Settings {
     pub max_pending: usize,
 }
 
-impl Settings {
+impl RecorderSettings {
     /// For commands that store nothing.
     pub const WITHOUT_LIMITS: Self = Self {
         resolve_after: 600,
@@ -84,7 +84,7 @@ impl Settings {
 }
 
 pub struct Recorder {
-    settings: Settings,
+    settings: RecorderSettings,
     entries: Entries,
     changes: Changes,
     /// Rises with each change in the stored diagnoses.
@@ -104,7 +104,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: RecorderSettings) -> Self {
         Self {
             settings,
             entries: Entries::default(),

@@ -1,7 +1,7 @@
 //! Chooses the request that brings the API server up to date with an entry.
 
 use super::{
-    Action, RESYNC_PERIOD, Stored,
+    RESYNC_PERIOD, Stored, WriteAction,
     desired::{Context, Desired},
     entry::Entry,
     ledger::FailureId,
@@ -10,19 +10,19 @@ use super::{
 use crate::model::Time;
 
 pub(super) struct Plan {
-    pub action: Action,
+    pub action: WriteAction,
     /// The indices of the pending findings that the request counts, in order.
     pub counted: Vec<usize>,
 }
 
 impl Plan {
     fn fetch() -> Self {
-        Self { action: Action::Fetch, counted: Vec::new() }
+        Self { action: WriteAction::Fetch, counted: Vec::new() }
     }
 
     fn delete(stored: &Stored) -> Self {
         Self {
-            action: Action::Delete { version: stored.resource_version.as_deref().map(Into::into) },
+            action: WriteAction::Delete { version: stored.resource_version.as_deref().map(Into::into) },
             counted: Vec::new(),
         }
     }
@@ -46,9 +46,9 @@ impl Entry {
         let stored = self.unpacked();
         let Desired { diagnosis, counted } = self.desired(stored.clone(), context)?;
         let action = match &stored {
-            None => Action::Create(diagnosis.into()),
+            None => WriteAction::Create(diagnosis.into()),
             Some(stored) if *stored == diagnosis => return None,
-            Some(stored) => Action::Patch(write::patch(stored, &diagnosis)),
+            Some(stored) => WriteAction::Patch(write::patch(stored, &diagnosis)),
         };
         Some(Plan { action, counted })
     }

@@ -41,7 +41,7 @@ pub fn update(diagnosis: &mut PodFailureDiagnosis, ledger: &Ledger, cluster: &Cl
         cluster.owner(workload).inspect(|workload| context::withdraw_if_outdated(change, workload));
     }
     if let Some(remedy) = context::pod_left_behind(diagnosis, cluster) {
-        (diagnosis.status.remedy, diagnosis.status.fix) = (remedy, None);
+        (diagnosis.status.remedy, diagnosis.status.fix, diagnosis.status.mistakes) = (remedy, None, Vec::new());
     }
     // A node's trouble is still part of the story once it has passed.
     if let Some(trouble) = context::node_trouble(diagnosis, cluster) {

@@ -9,11 +9,11 @@ use crate::{api::PodFailureDiagnosis, error::ApiError};
 pub struct Write {
     pub namespace: String,
     pub name: String,
-    pub action: Action,
+    pub action: WriteAction,
 }
 
 #[derive(Debug)]
-pub enum Action {
+pub enum WriteAction {
     Create(Box<PodFailureDiagnosis>),
     /// A merge patch leaves alone the fields that a newer version or a person has added.
     Patch(Value),

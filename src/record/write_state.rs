@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Action, Outcome, RESYNC_PERIOD, Recorder, SETTLE, Stored, Write, Written, entry::Entry, ledger::Ledger, plan::Plan,
-    queues::Retries,
+    Outcome, RESYNC_PERIOD, Recorder, SETTLE, Stored, Write, WriteAction, Written, entry::Entry, ledger::Ledger,
+    plan::Plan, queues::Retries,
 };
 use crate::{
     api::PodFailureDiagnosis,
@@ -127,7 +127,7 @@ impl Recorder {
         // Nothing can be created in a namespace that is being deleted, and all that is in it is about to go.
         let is_terminating = cluster.namespace(&namespace).is_some_and(|namespace| namespace.terminating);
         if !is_terminating && let Some(plan) = plan {
-            let needs_room = matches!(plan.action, Action::Create(_));
+            let needs_room = matches!(plan.action, WriteAction::Create(_));
             if !needs_room || self.admit(key, cluster, now) {
                 self.queues.on_started(&namespace);
                 return Some(self.entries.get_mut(key)?.start(plan));
@@ -240,8 +240,8 @@ impl Entry {
     fn start(&mut self, plan: Plan) -> Write {
         let Plan { action, counted } = plan;
         let (sent, notified) = match action {
-            Action::Create(_) | Action::Patch(_) => (self.pending.len(), self.notified.len()),
-            Action::Delete { .. } | Action::Fetch => (0, 0),
+            WriteAction::Create(_) | WriteAction::Patch(_) => (self.pending.len(), self.notified.len()),
+            WriteAction::Delete { .. } | WriteAction::Fetch => (0, 0),
         };
         self.state = WriteState::InFlight(InFlight { sent, notified, counted, before: self.stored.clone() });
         Write { namespace: self.namespace.to_string(), name: self.name.clone(), action }

@@ -18,7 +18,7 @@ const LATENCY: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Default)]
 pub struct ApiServer {
-    store: Arc<Mutex<Store>>,
+    store: Arc<Mutex<MockStore>>,
     behaviour: Arc<Mutex<Behaviour>>,
 }
 
@@ -33,7 +33,7 @@ pub enum Behaviour {
 }
 
 #[derive(Default)]
-struct Store {
+struct MockStore {
     objects: HashMap<String, Value>,
     last_version: u64,
     writes: Vec<String>,
@@ -85,7 +85,7 @@ impl ApiServer {
     }
 }
 
-impl Store {
+impl MockStore {
     /// The object, or the HTTP status of the refusal.
     fn serve(&mut self, method: &Method, uri: &Uri, body: Value) -> Result<Value, u16> {
         let path = match *method {

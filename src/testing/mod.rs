@@ -1,6 +1,9 @@
 //! Helpers for unit tests.
 
 mod api_server;
+pub mod examples;
+#[allow(dead_code, reason = "tests/context uses the rest")]
+mod objects;
 mod operator;
 
 use std::path::{Path, PathBuf};

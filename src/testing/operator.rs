@@ -11,7 +11,7 @@ use crate::{
     error::ApiError,
     model::{Digest, Seconds, Time},
     pipeline::{Input, Pipeline, Request, Response, Settings},
-    record::{self, Action, Outcome, Pace, Recorder, Write, Written},
+    record::{self, Outcome, Pace, Recorder, Write, WriteAction, Written},
 };
 
 type Answerer = Box<dyn Fn(Vec<Request>, &Cluster) -> Vec<Response>>;
@@ -26,7 +26,7 @@ pub struct Operator {
     /// How many requests the investigations have made.
     pub asked_for_objects: usize,
     patience: Patience,
-    limits: record::Settings,
+    limits: record::RecorderSettings,
     /// May leave requests unanswered.
     answer: Answerer,
     /// The newest version of each object, for a list after a restart.
@@ -39,7 +39,7 @@ impl Operator {
         patience: Patience,
         answer: impl Fn(Vec<Request>, &Cluster) -> Vec<Response> + 'static,
     ) -> Self {
-        let limits = record::Settings::WITHOUT_LIMITS;
+        let limits = record::RecorderSettings::WITHOUT_LIMITS;
         let mut pipeline = pipeline(patience, limits);
         pipeline.set_active(true, now);
         Self {
@@ -56,7 +56,7 @@ impl Operator {
         }
     }
 
-    pub fn with_limits(mut self, limits: record::Settings) -> Self {
+    pub fn with_limits(mut self, limits: record::RecorderSettings) -> Self {
         self.limits = limits;
         self.restart();
         self
@@ -151,10 +151,10 @@ impl DiagnosisStore {
 
     fn answer(&mut self, write: Write) -> Outcome {
         self.requests.push(match write.action {
-            Action::Create(_) => "POST",
-            Action::Patch(_) => "PATCH",
-            Action::Delete { .. } => "DELETE",
-            Action::Fetch => "GET",
+            WriteAction::Create(_) => "POST",
+            WriteAction::Patch(_) => "PATCH",
+            WriteAction::Delete { .. } => "DELETE",
+            WriteAction::Fetch => "GET",
         });
         if let Some((_, message)) = self.refusal.filter(|(namespace, _)| *namespace == write.namespace) {
             let status = kube::core::Status { code: 403, message: message.into(), ..Default::default() };
@@ -177,17 +177,17 @@ impl DiagnosisStore {
         let key = (write.namespace, write.name);
         let version_of = |object: &Value| object["metadata"]["resourceVersion"].as_str().map(str::to_owned);
         match (write.action, self.stored.get(&key).cloned()) {
-            (Action::Create(mut new), None) => {
+            (WriteAction::Create(mut new), None) => {
                 new.metadata.uid = Some(format!("diagnosis-{}", self.revision));
                 Outcome::Written(self.store(key, json!(new)))
             }
             (_, None) => Outcome::Absent,
-            (Action::Fetch, Some(object)) => Outcome::Fetched(serde_json::from_value(object).unwrap()),
-            (Action::Patch(patch), Some(mut object)) if version_of(&patch) == version_of(&object) => {
+            (WriteAction::Fetch, Some(object)) => Outcome::Fetched(serde_json::from_value(object).unwrap()),
+            (WriteAction::Patch(patch), Some(mut object)) if version_of(&patch) == version_of(&object) => {
                 json_patch::merge(&mut object, &patch);
                 Outcome::Written(self.store(key, object))
             }
-            (Action::Delete { version }, Some(object)) if version == version_of(&object) => {
+            (WriteAction::Delete { version }, Some(object)) if version == version_of(&object) => {
                 self.stored.remove(&key);
                 Outcome::Absent
             }
@@ -205,7 +205,7 @@ impl DiagnosisStore {
     }
 }
 
-fn pipeline(patience: Patience, limits: record::Settings) -> Pipeline {
+fn pipeline(patience: Patience, limits: record::RecorderSettings) -> Pipeline {
     let settings = Settings { input: Input::Watch, patience, reads_logs: true, investigates: true };
     Pipeline::new(settings, Cluster::new("poddiag"), Recorder::new(limits))
 }

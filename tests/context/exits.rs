@@ -153,7 +153,7 @@ fn the_pods_other_containers_decide_who_has_a_port() {
     check([
         case([exited(1)]).logging(taken).is("PortInUse", High, &["opens that port twice"]).not_saying("hostNetwork"),
         case(beside_a_proxy()).logging(taken).is("PortInUse", High, &["other containers (proxy)"]),
-        case(on_the_host()).logging(taken).is("PortInUse", High, &["ports of node n1"]),
+        case(on_the_host()).logging(taken).is("PortInUse", High, &["ports with everything on n1"]),
         case([exited(1)]).logging(refused).is(unavailable, High, &["nothing runs beside app"]).not_saying("sidecar"),
         case(beside_a_proxy()).logging(refused).is(unavailable, High, &["Unless a sidecar"]),
     ]);

@@ -70,7 +70,7 @@ fn probe_killed(port: u16, code: i32, lived: i64) -> [Value; 2] {
 
 #[test]
 fn a_probe_kill_gets_its_time_and_a_startup_probe_or_else_the_wrong_port() {
-    let snippet = " startupProbe: {httpGet: {path: \"/live\", port: 8080}, periodSeconds: 10, failureThreshold: 30}\n";
+    let snippet = " startupProbe: {httpGet: {path: /live, port: 8080}, failureThreshold: 30, periodSeconds: 10}\n";
     assert_says(&probe_killed(8080, 143, 31), &["about 35s", snippet], &["declares"]);
     assert_says(&probe_killed(8080, 137, 151), &[snippet], &["had been passing"]);
     assert_says(&probe_killed(8080, 143, 3000), &["had been passing"], &["startupProbe"]);

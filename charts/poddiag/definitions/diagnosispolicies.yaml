@@ -119,6 +119,13 @@ spec:
                 maxLength: 64
                 nullable: true
                 type: string
+              mutedChecks:
+                description: The ids of checks that are not run for these pods. `poddiag checks` lists them.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 200
+                type: array
               namespaces:
                 description: >-
                   The namespaces that it applies to instead of its own, or "*" for all. Only for

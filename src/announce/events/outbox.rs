@@ -7,7 +7,7 @@ use kube::Client;
 
 use crate::{
     error::{ApiError, Reason},
-    k8s::{self, Limits, RequestPool},
+    k8s::{self, PoolLimits, RequestPool},
     model::{FairQueue, Name, Packed, Seconds, Shares, Time},
     record::OLD_NEWS,
 };
@@ -41,7 +41,7 @@ impl EventOutbox {
     pub fn new(client: Client) -> Self {
         Self {
             client,
-            requests: RequestPool::new(Limits { per_second: 50, at_once: 3, with_stuck_ones: 64 }),
+            requests: RequestPool::new(PoolLimits { per_second: 50, at_once: 3, with_stuck_ones: 64 }),
             queue: FairQueue::default(),
             under_way: Shares::default(),
             refusing: HashMap::new(),

@@ -37,14 +37,14 @@ pub struct Archive {
     /// The version that the ConfigMap holds. `None` until it has been read, before which nothing may replace it.
     saved: Option<u64>,
     /// One at most.
-    request: JoinSet<Result<Answer, ApiError>>,
+    request: JoinSet<Result<ArchiveReply, ApiError>>,
     not_before: Time,
     is_failing: bool,
     /// Why the last request failed, until that is reported.
     pub fault: Option<ApiError>,
 }
 
-enum Answer {
+enum ArchiveReply {
     Read(Option<Vec<u8>>),
     Saved(u64),
 }
@@ -64,11 +64,11 @@ impl Archive {
         let answer = self.request.join_next().now_or_never()??.ok()?;
         self.is_failing = answer.is_err();
         match answer {
-            Ok(Answer::Read(content)) => {
+            Ok(ArchiveReply::Read(content)) => {
                 self.saved = Some(0);
                 return content;
             }
-            Ok(Answer::Saved(version)) => self.saved = Some(version),
+            Ok(ArchiveReply::Saved(version)) => self.saved = Some(version),
             Err(fault) => (self.fault, self.not_before) = (Some(fault), now + PAUSE_AFTER_A_FAULT),
         }
         None
@@ -81,10 +81,11 @@ impl Archive {
         }
         let config_map = self.config_map.clone();
         if self.saved.is_none() {
-            self.request.spawn(async move { config_map.read(KEY).await.map(Answer::Read) });
+            self.request.spawn(async move { config_map.read(KEY).await.map(ArchiveReply::Read) });
         } else {
             let content = content();
-            self.request.spawn(async move { config_map.write(KEY, content).await.map(|()| Answer::Saved(version)) });
+            self.request
+                .spawn(async move { config_map.write(KEY, content).await.map(|()| ArchiveReply::Saved(version)) });
             self.not_before = now + BATCH_PERIOD;
         }
     }

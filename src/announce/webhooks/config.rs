@@ -38,13 +38,13 @@ pub struct ConfigFile {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
-    receivers: Vec<Entry>,
+struct ReceiversFile {
+    receivers: Vec<ReceiverEntry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Entry {
+struct ReceiverEntry {
     name: String,
     format: Option<String>,
     grouping: Option<String>,
@@ -55,8 +55,8 @@ struct Entry {
     routing_key_file: Option<PathBuf>,
     namespaces: Option<Vec<String>>,
     teams: Option<Vec<String>>,
-    selector: Option<Labelled>,
-    namespace_selector: Option<Labelled>,
+    selector: Option<LabelledReceiver>,
+    namespace_selector: Option<LabelledReceiver>,
     causes: Option<Vec<String>>,
     min_severity: Option<String>,
     /// A tool that reads YAML 1.1 and writes it again turns this key into `true`.
@@ -67,7 +67,7 @@ struct Entry {
 /// A label selector that refuses labels put straight into it, which would otherwise select everything.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Labelled {
+struct LabelledReceiver {
     match_labels: Option<BTreeMap<String, String>>,
     match_expressions: Option<Vec<LabelSelectorRequirement>>,
 }
@@ -120,7 +120,7 @@ fn without_urls(message: &str) -> String {
 
 fn parse(text: &str, folder: &Path) -> Result<Vec<Receiver>, String> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    let document: Document = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+    let document: ReceiversFile = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
         // That advice is for programmers.
         let why = error.to_string().replace(", set DuplicateKeyPolicy in Options if acceptable", "");
         let why = why.replace("; use Option<String>", "");
@@ -137,7 +137,7 @@ fn parse(text: &str, folder: &Path) -> Result<Vec<Receiver>, String> {
     Ok(receivers)
 }
 
-impl Entry {
+impl ReceiverEntry {
     fn into_receiver(self, folder: &Path) -> Result<Receiver, String> {
         if self.name.trim().is_empty() || self.name.contains('/') {
             return Err("its name appears in the log, and must be a word or two without a slash".into());
@@ -204,8 +204,8 @@ impl Entry {
     }
 }
 
-fn selector(field: &str, given: &Option<Labelled>) -> Result<Option<Selector>, String> {
-    let Some(Labelled { match_labels, match_expressions }) = given else { return Ok(None) };
+fn selector(field: &str, given: &Option<LabelledReceiver>) -> Result<Option<Selector>, String> {
+    let Some(LabelledReceiver { match_labels, match_expressions }) = given else { return Ok(None) };
     let selector = LabelSelector { match_labels: match_labels.clone(), match_expressions: match_expressions.clone() };
     Selector::try_from(selector).map(Some).map_err(|error| format!("{field}: {error}"))
 }

@@ -10,7 +10,7 @@ const ENDING_TRIED_FOR: Seconds = 86_400;
 
 #[derive(Default)]
 pub struct Unended {
-    by_incident: BTreeMap<Digest, Box<Entry>>,
+    by_incident: BTreeMap<Digest, Box<UnendedEntry>>,
     /// Those whose ending is on its way, perhaps behind its opening.
     ending: HashSet<Digest>,
     /// Those whose ending has failed, and is owed again after a pause.
@@ -19,7 +19,7 @@ pub struct Unended {
     version: u64,
 }
 
-struct Entry {
+struct UnendedEntry {
     key: DiagnosisKey,
     subject: IncidentSummary,
     first_refused: Option<Time>,
@@ -29,7 +29,7 @@ impl Unended {
     /// An incident keeps the subject that it opened with.
     pub fn add(&mut self, incident: Digest, subject: IncidentSummary) {
         let severity = subject.severity;
-        let new = || Entry { key: subject.key(), subject, first_refused: None }.into();
+        let new = || UnendedEntry { key: subject.key(), subject, first_refused: None }.into();
         let known = &mut self.by_incident.entry(incident).or_insert_with(new).subject;
         known.severity = known.severity.max(severity);
         self.refused.remove(&incident);

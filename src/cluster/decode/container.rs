@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    expansions::{self, Origin, Variable},
+    expansions::{self, Variable, WireEnvSource},
     istio::OriginalProbes,
     seconds, units, word,
 };
@@ -21,29 +21,29 @@ const SHELLS: [&str; 5] = ["sh", "bash", "ash", "dash", "zsh"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Wire {
+pub struct WireContainer {
     name: Name,
     image: String,
     command: Vec<String>,
     args: Vec<String>,
     env: Vec<Variable>,
-    env_from: Option<Vec<Origin>>,
-    ports: Vec<Port>,
-    resources: Resources,
+    env_from: Option<Vec<WireEnvSource>>,
+    ports: Vec<WireContainerPort>,
+    resources: WireResources,
     resize_policy: Vec<ResizePolicy>,
     restart_policy: Option<RestartPolicy>,
     restart_policy_rules: Vec<RestartRule>,
-    liveness_probe: Option<Handler>,
-    readiness_probe: Option<Handler>,
-    startup_probe: Option<Handler>,
+    liveness_probe: Option<WireHandler>,
+    readiness_probe: Option<WireHandler>,
+    startup_probe: Option<WireHandler>,
     lifecycle: Lifecycle,
-    volume_mounts: Vec<VolumeMount>,
+    volume_mounts: Vec<WireVolumeMount>,
     termination_message_policy: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct VolumeMount {
+struct WireVolumeMount {
     name: String,
     mount_path: String,
     read_only: bool,
@@ -51,18 +51,18 @@ struct VolumeMount {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Port {
+struct WireContainerPort {
     container_port: u16,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Resources {
+pub struct WireResources {
     limits: Amounts,
     requests: Amounts,
 }
 
-impl Resources {
+impl WireResources {
     pub fn memory_limit(&self) -> Option<u64> {
         self.limits.memory_bytes()
     }
@@ -90,12 +90,12 @@ struct ResizePolicy {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct RestartRule {
-    exit_codes: ExitCodes,
+    exit_codes: WireExitCodes,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ExitCodes {
+struct WireExitCodes {
     operator: String,
     values: Vec<i32>,
 }
@@ -103,19 +103,19 @@ struct ExitCodes {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Lifecycle {
-    post_start: Option<Handler>,
-    pre_stop: Option<Handler>,
+    post_start: Option<WireHandler>,
+    pre_stop: Option<WireHandler>,
 }
 
 /// A probe or a hook.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Handler {
-    exec: Option<Target>,
-    http_get: Option<Target>,
-    tcp_socket: Option<Target>,
-    grpc: Option<Target>,
-    sleep: Option<Target>,
+pub struct WireHandler {
+    exec: Option<WireAction>,
+    http_get: Option<WireAction>,
+    tcp_socket: Option<WireAction>,
+    grpc: Option<WireAction>,
+    sleep: Option<WireAction>,
     initial_delay_seconds: i64,
     period_seconds: Option<i64>,
     timeout_seconds: Option<i64>,
@@ -125,7 +125,7 @@ pub struct Handler {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Target {
+struct WireAction {
     command: Vec<String>,
     path: String,
     port: Value,
@@ -145,9 +145,9 @@ fn safe_command(entrypoint: &str, words: &[String]) -> String {
     text::one_line(&text::sanitize_command(entrypoint, words), COMMAND_BYTES)
 }
 
-impl Handler {
+impl WireHandler {
     pub fn action(&self) -> Action {
-        let port = |target: &Target| safe(&scalar(&target.port));
+        let port = |target: &WireAction| safe(&scalar(&target.port));
         match self {
             Self { http_get: Some(target), .. } => Action::Http { path: safe(&target.path), port: port(target) },
             Self { tcp_socket: Some(target), .. } => Action::Tcp { port: port(target) },
@@ -181,7 +181,7 @@ pub fn image(raw: &str) -> Name {
     if raw.contains(char::is_control) { word(raw) } else { raw.into() }
 }
 
-impl Wire {
+impl WireContainer {
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.iter().find(|variable| variable.name == name)?.value.as_str()
     }
@@ -192,8 +192,8 @@ impl Wire {
         originals: &OriginalProbes,
         source_of: impl Fn(&str) -> VolumeSource,
     ) -> Container {
-        let probe = |handler: Handler| ArcIntern::new(handler.probe(originals));
-        let hook = |handler: Handler| Box::new(originals.behind(&handler.action()).unwrap_or(handler.action()));
+        let probe = |handler: WireHandler| ArcIntern::new(handler.probe(originals));
+        let hook = |handler: WireHandler| Box::new(originals.behind(&handler.action()).unwrap_or(handler.action()));
         let words = [self.command.as_slice(), &self.args].concat();
         let line = words.join(" ");
         let program = self.command.first().map(|program| {

@@ -14,7 +14,7 @@ pub fn has_replicas(object: &Value) -> bool {
 
 pub fn owner(object: &Value) -> Owner {
     let metadata = Meta::deserialize(&object["metadata"]).unwrap_or_default();
-    let this = Reference::new(text(&object["apiVersion"]), text(&object["kind"]), &metadata.name);
+    let this = Reference::of(object);
     let template = Meta::deserialize(&object["spec"]["template"]["metadata"]).unwrap_or_default();
     let created = time(metadata.creation_timestamp).unwrap_or_default();
     let rollout = rollout(object, metadata.generation);
@@ -29,7 +29,7 @@ pub fn owner(object: &Value) -> Owner {
         pod_labels: Labels::new(template.labels.unwrap_or_default()),
         memory_limits: Labels::default(),
         references: Labels::default(),
-        selector: Labels::default(),
+        selector: Labels::new(Deserialize::deserialize(&object["spec"]["selector"]["matchLabels"]).unwrap_or_default()),
         created,
         deleting: metadata.deletion_timestamp.is_some(),
         active_deadline: None,

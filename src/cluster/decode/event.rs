@@ -56,15 +56,15 @@ const REASONS: &[&str] = &[
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Wire {
+pub struct WireEvent {
     metadata: Meta,
     #[serde(alias = "regarding")]
-    involved_object: Subject,
+    involved_object: InvolvedObject,
     reason: String,
     #[serde(alias = "note")]
     message: String,
     #[serde(alias = "deprecatedSource")]
-    source: Source,
+    source: EventSource,
     #[serde(alias = "reportingController")]
     reporting_component: String,
     #[serde(alias = "deprecatedFirstTimestamp")]
@@ -74,12 +74,12 @@ pub struct Wire {
     #[serde(alias = "deprecatedCount")]
     count: Option<u32>,
     event_time: Option<Timestamp>,
-    series: Option<Series>,
+    series: Option<EventSeries>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Subject {
+struct InvolvedObject {
     kind: String,
     namespace: Option<String>,
     name: String,
@@ -89,18 +89,18 @@ struct Subject {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Source {
+struct EventSource {
     component: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Series {
+struct EventSeries {
     count: u32,
     last_observed_time: Option<Timestamp>,
 }
 
-impl Wire {
+impl WireEvent {
     pub fn into_object(self) -> Option<Object> {
         let is_ours = self.source.component == "poddiag" || self.reporting_component == "poddiag";
         if is_ours || !REASONS.contains(&self.reason.as_str()) {

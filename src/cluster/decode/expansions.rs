@@ -16,30 +16,30 @@ const COMMANDS: [&str; 9] = ["date", "env", "hostname", "id", "ls", "mktemp", "n
 pub struct Variable {
     pub name: String,
     pub value: Value,
-    value_from: Option<Origin>,
+    value_from: Option<WireEnvSource>,
 }
 
 /// An item of `envFrom`, or a variable's `valueFrom`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Origin {
+pub struct WireEnvSource {
     prefix: String,
     #[serde(alias = "secretKeyRef")]
     secret_ref: Option<IgnoredAny>,
 }
 
-pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Option<Expansions> {
+pub fn of_secrets(command: &str, env: &[Variable], env_from: &[WireEnvSource]) -> Option<Expansions> {
     let references = references(command);
     if references.is_empty() {
         return None;
     }
     let environment = Environment::new(env, env_from);
     // Without a word between them, nothing shows where one value ends and the next begins.
-    let touch = |left: &Reference, right: &Reference| {
+    let touch = |left: &VariableReference, right: &VariableReference| {
         !command[left.place.end..right.place.start].contains(char::is_alphanumeric)
     };
-    let groups: Vec<&[Reference]> = references.chunk_by(touch).collect();
-    let span = |group: &[Reference]| group[0].place.start..group[group.len() - 1].place.end;
+    let groups: Vec<&[VariableReference]> = references.chunk_by(touch).collect();
+    let span = |group: &[VariableReference]| group[0].place.start..group[group.len() - 1].place.end;
 
     let secret = groups.iter().enumerate().filter(|(_, group)| group.iter().any(|it| environment.is_secret(it.name)));
     let expansions = secret.map(|(index, group)| {
@@ -51,20 +51,20 @@ pub fn of_secrets(command: &str, env: &[Variable], env_from: &[Origin]) -> Optio
     Expansions::new(command, expansions.collect())
 }
 
-struct Reference<'a> {
+struct VariableReference<'a> {
     name: &'a str,
     place: Range<usize>,
 }
 
 /// Each `$(NAME)`. `$$` stands for a plain `$`.
-fn references(text: &str) -> Vec<Reference<'_>> {
+fn references(text: &str) -> Vec<VariableReference<'_>> {
     let is_of_a_name = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let reference_at = |start: usize| {
         let is_escaped = text[..start].bytes().rev().take_while(|&byte| byte == b'$').count() % 2 == 1;
         let rest = &text[start + "$(".len()..];
         let (name, after) = rest.split_at(rest.find(|c| !is_of_a_name(c))?);
         let place = start..text.len() - after.len() + 1;
-        (!is_escaped && !name.is_empty() && after.starts_with(')')).then_some(Reference { name, place })
+        (!is_escaped && !name.is_empty() && after.starts_with(')')).then_some(VariableReference { name, place })
     };
     text.match_indices("$(").filter_map(|(start, _)| reference_at(start)).collect()
 }
@@ -77,7 +77,7 @@ struct Environment<'a> {
 }
 
 impl<'a> Environment<'a> {
-    fn new(env: &'a [Variable], env_from: &'a [Origin]) -> Self {
+    fn new(env: &'a [Variable], env_from: &'a [WireEnvSource]) -> Self {
         let prefixes = env_from.iter().filter(|origin| origin.secret_ref.is_some()).map(|origin| &*origin.prefix);
         let mut environment = Self { is_secret: HashMap::new(), prefixes: prefixes.collect() };
         for variable in env {
@@ -110,7 +110,7 @@ mod tests {
             {"name": "DB_HOST", "value": "db"},
         ]))
         .unwrap();
-        let env_from: Vec<Origin> = serde_json::from_value(json!([
+        let env_from: Vec<WireEnvSource> = serde_json::from_value(json!([
             {"prefix": "DB_", "secretRef": {"name": "db"}}, {"configMapRef": {"name": "shop"}},
         ]))
         .unwrap();

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::container::Handler;
+use super::container::WireHandler;
 use crate::model::Action;
 
 /// The sidecar's variable that holds the original probes, by the path that took the place of each.
 pub const PROBES_VARIABLE: &str = "ISTIO_KUBE_APP_PROBERS";
 
-pub struct OriginalProbes(HashMap<String, Handler>);
+pub struct OriginalProbes(HashMap<String, WireHandler>);
 
 impl OriginalProbes {
     pub fn parse(variable: Option<&str>) -> Self {
@@ -21,6 +21,6 @@ impl OriginalProbes {
         let relayed = path.strip_prefix("/app-health/").or(path.strip_prefix("/app-lifecycle/"))?;
         let (_container, check) = relayed.split_once('/')?;
         let is_rewritten = matches!(check, "livez" | "readyz" | "startupz" | "prestopz" | "poststartz");
-        is_rewritten.then(|| self.0.get(path).map_or(Action::Relayed, Handler::action))
+        is_rewritten.then(|| self.0.get(path).map_or(Action::Relayed, WireHandler::action))
     }
 }

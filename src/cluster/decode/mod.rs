@@ -9,7 +9,6 @@ mod node;
 mod owner;
 mod pod;
 mod service;
-pub mod template;
 pub mod units;
 
 use std::collections::BTreeMap;
@@ -30,12 +29,12 @@ const MESSAGE_BYTES: usize = 1024;
 /// Decodes one object. `None` is an object that no rule reads, such as an Event about a pulled image.
 pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Option<Object>> {
     Ok(Some(match kind {
-        Kind::Pod => Object::Pod(serde_json::from_str::<pod::Wire>(json)?.into()),
-        Kind::Event => return Ok(serde_json::from_str::<event::Wire>(json)?.into_object()),
+        Kind::Pod => Object::Pod(serde_json::from_str::<pod::WirePod>(json)?.into()),
+        Kind::Event => return Ok(serde_json::from_str::<event::WireEvent>(json)?.into_object()),
         Kind::Deployment | Kind::ReplicaSet | Kind::StatefulSet | Kind::DaemonSet | Kind::Job | Kind::CronJob => {
-            Object::Owner(serde_json::from_str::<owner::Wire>(json)?.into_owner(kind))
+            Object::Owner(serde_json::from_str::<owner::WireOwner>(json)?.into_owner(kind))
         }
-        Kind::Node => Object::Node(serde_json::from_str::<node::Wire>(json)?.into()),
+        Kind::Node => Object::Node(serde_json::from_str::<node::WireNode>(json)?.into()),
         Kind::Namespace => {
             let meta = serde_json::from_str::<OnlyMeta>(json)?.metadata;
             let labels = Labels::new(meta.labels.unwrap_or_default());
@@ -48,6 +47,7 @@ pub fn decode(kind: Kind, json: &str) -> serde_json::Result<Option<Object>> {
         }
         Kind::Policy => Object::Policy(crate::cluster::policy::Policy::compile(serde_json::from_str(json)?).into()),
         Kind::Diagnosis => Object::Diagnosis(diagnosis(json)?),
+        _ => return Ok(None),
     }))
 }
 

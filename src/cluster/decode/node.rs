@@ -18,15 +18,15 @@ const REMOVAL_TAINTS: [&str; 6] = [
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wire {
+pub struct WireNode {
     metadata: Meta,
-    spec: Spec,
-    status: Status,
+    spec: WireNodeSpec,
+    status: WireNodeStatus,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Spec {
+struct WireNodeSpec {
     unschedulable: bool,
     taints: Vec<Taint>,
 }
@@ -41,15 +41,15 @@ struct Taint {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Status {
+struct WireNodeStatus {
     conditions: Vec<WireCondition>,
-    allocatable: Resources,
+    allocatable: WireAllocatable,
 }
 
 /// A file may hold a plain number where the API has a string.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Resources {
+struct WireAllocatable {
     cpu: Value,
     memory: Value,
 }
@@ -58,13 +58,13 @@ fn amount(quantity: &Value) -> f64 {
     quantity.as_str().and_then(units::number).or(quantity.as_f64()).unwrap_or(0.0)
 }
 
-impl From<Wire> for Node {
-    fn from(Wire { metadata, spec, status }: Wire) -> Self {
+impl From<WireNode> for Node {
+    fn from(WireNode { metadata, spec, status }: WireNode) -> Self {
         let ready = status.conditions.iter().find(|condition| condition.kind == "Ready");
         let pressures = ["MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"];
         let announces_removal = |taint: &Taint| REMOVAL_TAINTS.iter().any(|start| taint.key.starts_with(start));
         let keeping_away = spec.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule");
-        let Resources { cpu, memory } = &status.allocatable;
+        let WireAllocatable { cpu, memory } = &status.allocatable;
         Self {
             labels: Labels::new(metadata.labels.unwrap_or_default()),
             taints: keeping_away.map(|taint| ((*taint.key).into(), (*taint.value).into())).collect(),

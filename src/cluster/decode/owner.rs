@@ -4,10 +4,10 @@ use internment::ArcIntern;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Kind, Meta, WireCondition, notes, template::PodSpec, time};
+use super::{Kind, Meta, WireCondition, notes, time};
 use crate::{
     api::COPIED_LABELS,
-    model::{Labels, Name, Owner, REVISION, Reference, Rollout},
+    model::{Labels, Name, Owner, REVISION, Reference, Rollout, spec::PodSpec},
 };
 
 pub const NOTES: [&str; 14] = [
@@ -29,19 +29,19 @@ pub const NOTES: [&str; 14] = [
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wire {
+pub struct WireOwner {
     metadata: Meta,
-    spec: Spec,
-    status: Status,
+    spec: WireOwnerSpec,
+    status: WireOwnerStatus,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct WireOwnerSpec {
     replicas: Option<u32>,
     active_deadline_seconds: Option<i64>,
     suspend: bool,
-    template: Template,
+    template: WireTemplate,
     job_template: JobTemplate,
     selector: Selector,
     paused: bool,
@@ -72,7 +72,7 @@ struct Selector {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Template {
+struct WireTemplate {
     metadata: Meta,
     spec: PodSpec,
 }
@@ -80,10 +80,10 @@ struct Template {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct JobTemplate {
-    spec: Option<Box<Spec>>,
+    spec: Option<Box<WireOwnerSpec>>,
 }
 
-impl Spec {
+impl WireOwnerSpec {
     fn pod_spec(&self) -> &PodSpec {
         &self.job_template.spec.as_deref().unwrap_or(self).template.spec
     }
@@ -91,7 +91,7 @@ impl Spec {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+struct WireOwnerStatus {
     replicas: u32,
     observed_generation: i64,
     #[serde(alias = "updatedNumberScheduled")]
@@ -107,7 +107,7 @@ struct Status {
     last_successful_time: Option<Timestamp>,
 }
 
-impl Wire {
+impl WireOwner {
     fn rollout(&self, kind: Kind) -> Rollout {
         let Self { metadata, spec, status } = self;
         let wanted = if kind == Kind::DaemonSet { status.desired_number_scheduled } else { spec.replicas.unwrap_or(1) };
@@ -146,8 +146,7 @@ impl Wire {
         let failed = holds("FailureTarget").or_else(|| holds("Failed"));
         let completed = holds("SuccessCriteriaMet").or_else(|| holds("Complete")).map(|done| done.since.unwrap_or(1));
         let job_is_idle = status.active.as_u64().unwrap_or(0) == 0;
-        let resource = kind.resource();
-        let this = Reference::new(&resource.api_version, &resource.kind, &metadata.name);
+        let this = kind.named(&metadata.name);
         let is_a_part = matches!(kind, Kind::ReplicaSet | Kind::Job) && !metadata.owner_references.is_empty();
         Box::new(Owner {
             namespace: metadata.namespace(),
@@ -159,8 +158,8 @@ impl Wire {
                 |key| NOTES.contains(&key) || COPIED_LABELS.contains(&key),
             ),
             labels: Labels::new(metadata.labels.clone().filter(|_| !is_a_part).unwrap_or_default()),
-            memory_limits: spec.pod_spec().memory_limits(),
-            references: spec.pod_spec().references(),
+            memory_limits: memory_limits(spec.pod_spec()),
+            references: references(spec.pod_spec()),
             pod_labels: Labels::new(spec.template.metadata.labels.unwrap_or_default()),
             selector: Labels::new(spec.selector.match_labels),
             created: time(metadata.creation_timestamp).unwrap_or_default(),
@@ -181,6 +180,14 @@ impl Wire {
     }
 }
 
+fn memory_limits(spec: &PodSpec) -> Labels {
+    Labels::new(spec.all_containers().filter_map(|it| Some((it.name.clone(), it.limit("memory")?.into()))).collect())
+}
+
+fn references(spec: &PodSpec) -> Labels {
+    Labels::new(spec.references().into_iter().map(|reference| (reference, String::new())).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -189,7 +196,7 @@ mod tests {
 
     fn rollout(kind: Kind, spec: Value, status: Value) -> Rollout {
         let object = json!({"metadata": {"generation": 2}, "spec": spec, "status": status});
-        serde_json::from_value::<Wire>(object).unwrap().rollout(kind)
+        serde_json::from_value::<WireOwner>(object).unwrap().rollout(kind)
     }
 
     #[test]

@@ -8,25 +8,25 @@ use serde::Deserialize;
 
 use super::{
     Meta, WireCondition,
-    container::{self, Resources},
+    container::{self, WireResources},
     istio, message, notes, seconds, time, word,
 };
 use crate::{model::*, text};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wire {
+pub struct WirePod {
     metadata: Meta,
-    spec: Spec,
-    status: Status,
+    spec: WirePodSpec,
+    status: WirePodStatus,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct WirePodSpec {
     node_name: Option<Name>,
-    init_containers: Vec<container::Wire>,
-    containers: Vec<container::Wire>,
+    init_containers: Vec<container::WireContainer>,
+    containers: Vec<container::WireContainer>,
     restart_policy: RestartPolicy,
     termination_grace_period_seconds: Option<i64>,
     active_deadline_seconds: Option<i64>,
@@ -34,24 +34,24 @@ struct Spec {
     #[serde(rename = "hostPID")]
     host_pid: bool,
     host_network: bool,
-    security_context: Option<SecurityContext>,
+    security_context: Option<WireSecurityContext>,
     image_pull_secrets: Option<Vec<Named>>,
     scheduler_name: Option<Name>,
-    volumes: Vec<Volume>,
+    volumes: Vec<WireVolume>,
     host_aliases: Vec<HostAlias>,
-    readiness_gates: Vec<Gate>,
-    resources: Resources,
+    readiness_gates: Vec<WireGate>,
+    resources: WireResources,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Gate {
+struct WireGate {
     condition_type: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Volume {
+struct WireVolume {
     name: Name,
     persistent_volume_claim: Option<Claim>,
     image: Option<Image>,
@@ -59,7 +59,7 @@ struct Volume {
     secret: Option<Named>,
 }
 
-impl Volume {
+impl WireVolume {
     fn source(&self) -> VolumeSource {
         match self {
             Self { config_map: Some(config_map), .. } => VolumeSource::ConfigMap(word(&config_map.name)),
@@ -79,7 +79,7 @@ struct Named {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct SecurityContext {
+struct WireSecurityContext {
     fs_group: Option<i64>,
 }
 
@@ -105,7 +105,7 @@ struct HostAlias {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+struct WirePodStatus {
     phase: Phase,
     reason: String,
     message: String,
@@ -123,7 +123,7 @@ struct WireStatus {
     ready: bool,
     started: Option<bool>,
     restart_count: u32,
-    resources: Resources,
+    resources: WireResources,
     #[serde(rename = "containerID")]
     container_id: String,
     state: States,
@@ -202,7 +202,7 @@ impl From<WireStatus> for ContainerStatus {
     }
 }
 
-impl Status {
+impl WirePodStatus {
     fn condition(&self, kind: &str, holds: &str) -> Option<Condition> {
         WireCondition::find(&self.conditions, kind, holds).map(WireCondition::slim)
     }
@@ -213,7 +213,7 @@ impl Status {
         self.condition("PodResizePending", "True").or_else(by_field)
     }
 
-    fn closed_gates(&self, gates: &[Gate]) -> Vec<ReadinessGate> {
+    fn closed_gates(&self, gates: &[WireGate]) -> Vec<ReadinessGate> {
         if self.container_statuses.is_empty() || self.container_statuses.iter().any(|status| !status.ready) {
             return Vec::new();
         }
@@ -234,8 +234,8 @@ impl PodProblems {
     }
 }
 
-impl From<Wire> for Arc<Pod> {
-    fn from(Wire { metadata, spec, status }: Wire) -> Self {
+impl From<WirePod> for Arc<Pod> {
+    fn from(WirePod { metadata, spec, status }: WirePod) -> Self {
         let deletion = time(metadata.deletion_timestamp)
             .map(|deadline| Deletion { deadline, grace: metadata.deletion_grace_period_seconds.map_or(0, seconds) });
         let problems = PodProblems {
@@ -263,7 +263,7 @@ impl From<Wire> for Arc<Pod> {
             Some(ClaimVolume { name: volume.name.clone(), claim: claim_name.clone(), is_read_only: *read_only })
         });
         let source_of = |name: &str| {
-            spec.volumes.iter().find(|volume| volume.name == name).map_or(VolumeSource::Other, Volume::source)
+            spec.volumes.iter().find(|volume| volume.name == name).map_or(VolumeSource::Other, WireVolume::source)
         };
         let init =
             spec.init_containers.into_iter().map(|container| container.into_container(true, &originals, source_of));

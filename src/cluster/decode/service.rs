@@ -11,18 +11,18 @@ use crate::model::{Labels, ObjectKey, Service, Slice};
 #[serde(default)]
 pub struct WireService {
     metadata: Meta,
-    spec: Spec,
+    spec: WireServiceSpec,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct WireServiceSpec {
     selector: Option<BTreeMap<String, String>>,
     #[serde(rename = "clusterIP")]
     cluster_ip: Option<String>,
     #[serde(rename = "clusterIPs")]
     cluster_ips: Vec<String>,
-    ports: Option<Vec<Port>>,
+    ports: Option<Vec<WireServicePort>>,
     external_name: Option<String>,
 }
 
@@ -31,13 +31,13 @@ struct Spec {
 pub struct WireSlice {
     metadata: Meta,
     address_type: String,
-    endpoints: Option<Vec<Endpoint>>,
-    ports: Option<Vec<Port>>,
+    endpoints: Option<Vec<WireEndpoint>>,
+    ports: Option<Vec<WireServicePort>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Endpoint {
+struct WireEndpoint {
     addresses: Vec<String>,
     conditions: Conditions,
 }
@@ -52,7 +52,7 @@ struct Conditions {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Port {
+struct WireServicePort {
     port: Option<u16>,
 }
 
@@ -67,7 +67,6 @@ impl From<WireService> for Service {
             name: (*metadata.name).into(),
             selector: Labels::new(spec.selector.unwrap_or_default()),
             addresses: addresses(spec.cluster_ip.iter().chain(spec.cluster_ips.iter().skip(1))),
-            port_count: spec.ports.map_or(0, |ports| ports.len()),
             is_external: spec.external_name.is_some(),
         }
     }

@@ -1,13 +1,17 @@
 //! The `poddiag.dev/` annotations of a pod.
 
 use super::{Faults, parse_cause, parse_exit_code, parse_runbook};
-use crate::{cause::Cause, model::Labels};
+use crate::{
+    cause::{Cause, catalogue},
+    model::Labels,
+};
 
 #[derive(Default)]
 pub struct Annotations {
     pub(super) exit_codes: Vec<(i32, Cause)>,
     pub(super) ignores_all: bool,
     pub(super) ignored: Vec<Cause>,
+    pub(super) ignored_checks: Vec<&'static str>,
     pub(super) runbook: Option<String>,
     pub faults: Faults,
 }
@@ -26,7 +30,13 @@ impl Annotations {
                     "true" | "yes" | "all" | "*" => parsed.ignores_all = true,
                     "false" | "no" => {}
                     _ => {
-                        parsed.ignored = items.filter_map(|item| parsed.faults.check(key, parse_cause(item))).collect()
+                        // No cause has a hyphen in its name, and every check has.
+                        let (checks, causes): (Vec<_>, Vec<_>) = items.partition(|item| item.contains('-'));
+                        let faults = &mut parsed.faults;
+                        parsed.ignored =
+                            causes.into_iter().filter_map(|it| faults.check(key, parse_cause(it))).collect();
+                        parsed.ignored_checks =
+                            checks.into_iter().filter_map(|it| faults.check(key, catalogue::check_named(it))).collect();
                     }
                 },
                 "runbook" => parsed.runbook = parsed.faults.check(key, parse_runbook(value)),

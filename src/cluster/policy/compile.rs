@@ -6,11 +6,11 @@ use super::{
     Faults,
     mute::Mute,
     parse_cause, parse_exit_code, parse_runbook,
-    pattern::{Pattern, Room},
+    pattern::{PolicyPattern, Room},
 };
 use crate::{
     api::{Condition, DiagnosisPolicy, PolicyStatus, Severity},
-    cause::Cause,
+    cause::{Cause, catalogue},
     model::{Labels, ObjectKey, Time},
     text,
 };
@@ -21,11 +21,12 @@ pub struct Policy {
     /// Absent if it is invalid.
     selector: Option<Selector>,
     pub(super) exit_codes: Vec<(i32, Cause)>,
-    pub(super) patterns: Vec<(Pattern, Cause)>,
+    pub(super) patterns: Vec<(PolicyPattern, Cause)>,
     pub(super) treatments: Vec<Treatment>,
     pub(super) runbook: Option<String>,
-    pub(super) redactions: Vec<Pattern>,
+    pub(super) redactions: Vec<PolicyPattern>,
     pub(super) mute: Option<Mute>,
+    pub(super) muted_checks: Vec<&'static str>,
     faults: Faults,
 }
 
@@ -46,7 +47,7 @@ impl Policy {
         let selector = Selector::try_from(spec.selector.clone().unwrap_or_default()).map_err(|error| error.to_string());
         // Redactions get room first, because one that is refused costs the pods their logs.
         let mut room = Room::default();
-        let redactions = each(&mut faults, "redact", &spec.redact, |text| Pattern::compile(text, &mut room));
+        let redactions = each(&mut faults, "redact", &spec.redact, |text| PolicyPattern::compile(text, &mut room));
         if redactions.len() < spec.redact.len() {
             faults.0.push("its pods' logs are withheld until every redact pattern is valid".into());
         }
@@ -56,7 +57,7 @@ impl Policy {
                 Ok((parse_exit_code(&rule.code.to_string())?, parse_cause(&rule.cause)?))
             }),
             patterns: each(&mut faults, "logPatterns", &spec.log_patterns, |rule| {
-                Ok((Pattern::compile(&rule.pattern, &mut room)?, parse_cause(&rule.cause)?))
+                Ok((PolicyPattern::compile(&rule.pattern, &mut room)?, parse_cause(&rule.cause)?))
             }),
             treatments: each(&mut faults, "causes", &spec.causes, |rule| {
                 let severity =
@@ -72,6 +73,7 @@ impl Policy {
             runbook: spec.runbook_url.as_deref().and_then(|url| faults.check("spec.runbookURL", parse_runbook(url))),
             redactions,
             mute: None,
+            muted_checks: each(&mut faults, "mutedChecks", &spec.muted_checks, |id| catalogue::check_named(id)),
             faults,
             source,
         };

@@ -76,6 +76,11 @@ impl<'a> PodPolicy<'a> {
         self.mute(cause).is_some()
     }
 
+    pub fn mutes_check(&self, id: &str) -> bool {
+        let is_named = self.policies.iter().any(|policy| policy.muted_checks.contains(&id));
+        is_named || self.annotations.ignored_checks.contains(&id) || self.mutes_all()
+    }
+
     /// Who mutes this cause and on what terms, as a sentence.
     pub fn mute(&self, cause: &Cause) -> Option<String> {
         if self.annotations.ignores_all || self.annotations.ignored.contains(cause) {
@@ -120,6 +125,12 @@ impl<'a> PodPolicy<'a> {
         if !secrets.is_empty() {
             *text = text::masked(text, secrets);
         }
+    }
+
+    pub fn redacted(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.redact(&mut text);
+        text
     }
 
     /// Where the `redact` patterns match. If a policy is too costly to finish, anything could be a secret.

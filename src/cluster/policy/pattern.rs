@@ -58,14 +58,14 @@ impl Budget {
 }
 
 #[derive(Clone, Debug)]
-pub struct Pattern {
+pub struct PolicyPattern {
     /// Finds where a match ends.
     forward: DFA,
     /// Finds from there where it starts.
     backward: DFA,
 }
 
-impl Pattern {
+impl PolicyPattern {
     pub fn compile(text: &str, room: &mut Room) -> Result<Self, String> {
         let no_room = || format!("the policy's patterns take more than {} MiB together", POLICY_BYTES >> 20);
         if room.0 == 0 {
@@ -265,7 +265,7 @@ mod tests {
 
     fn matches(pattern: &str, text: &str) -> Result<Vec<Range<usize>>, TooCostly> {
         let mut found = Vec::new();
-        let pattern = Pattern::compile(pattern, &mut Room::default()).unwrap();
+        let pattern = PolicyPattern::compile(pattern, &mut Room::default()).unwrap();
         pattern.find(text, &mut Budget::default(), |span| found.push(span))?;
         Ok(found)
     }
@@ -288,7 +288,7 @@ mod tests {
 
     #[test]
     fn patterns_past_a_limit_are_refused() {
-        let refusal = |pattern, mut room| Pattern::compile(pattern, &mut room).unwrap_err();
+        let refusal = |pattern, mut room| PolicyPattern::compile(pattern, &mut room).unwrap_err();
         assert!(refusal(r"\w{500}", Room::default()).contains("512 KiB"));
         assert!(refusal(r"\w", Room(100)).contains("4 MiB together"));
     }

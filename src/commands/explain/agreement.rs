@@ -27,10 +27,11 @@ fn by_explain(case: &Path) -> Vec<PodFailureDiagnosis> {
 
 /// Healing times are left out: that the operator lets them pass is the one difference that is meant.
 fn by_the_operator(case: &Path) -> Vec<PodFailureDiagnosis> {
-    let Snapshot { supplier, now, .. } = snapshot(case);
+    let Snapshot { supplier, now, pipeline, .. } = snapshot(case);
     let mut operator = Operator::start(now, Patience::None, move |requests, cluster| {
         supplier.answer(requests, cluster, &mut Notes::default()).now_or_never().expect(NO_WAITING)
     });
+    operator.pipeline.objects = pipeline.objects;
     // Each kind has a watch of its own, and pods come last here as their owners and Events precede them in time.
     let list = read_json(&case.join("objects.json"));
     let (pods, others): (Vec<_>, Vec<_>) = list["items"].as_array().unwrap().iter().partition(|it| it["kind"] == "Pod");

@@ -7,7 +7,7 @@ use kube::core::Selector;
 use crate::{
     commands::{
         Connection, Output,
-        output::{Format, Layout, Markdown, Report, Terminal},
+        output::{Answer, Format, Markdown, Terminal},
         print,
         prometheus::PrometheusFlags,
         snapshot,
@@ -44,7 +44,7 @@ pub struct Explain {
     /// With many workloads, also tell of resolved diagnoses and of every victim
     #[arg(long)]
     all: bool,
-    /// json and yaml print a List of all diagnoses, the most important first
+    /// json and yaml print a List of all diagnoses, the most important first, with mistakes, notReady and unknown beside it
     #[arg(short, long, default_value = "text", ignore_case = true)]
     output: Format,
     #[command(flatten)]
@@ -66,31 +66,21 @@ impl Explain {
             self.prometheus.connect(cluster.as_ref().map(|(client, _)| client), Limits::FOR_A_DIAGNOSIS)?;
         let mut snapshot = if let Some((client, default)) = cluster.filter(|_| is_live) {
             namespace = namespace.or((!is_everywhere).then_some(default));
-            snapshot::read_cluster(&client, namespace.as_deref(), home, snapshot::Stored::Read).await?
+            snapshot::read_cluster(&client, namespace.as_deref(), home, snapshot::StoredDiagnoses::Read).await?
         } else {
             snapshot::read_files(&self.filename, self.logs.as_deref(), home)?
         };
         snapshot.look_back_with(prometheus);
-        let report = super::explain(&mut snapshot, &Selection { namespace, target, selector: self.selector }).await?;
-        report.notes.iter().for_each(|note| anstream::eprintln!("poddiag: {}", text::sanitize(note)));
-        let report = Report { lists_all: self.all, ..report };
+        let answer = super::explain(&mut snapshot, &Selection { namespace, target, selector: self.selector }).await?;
+        // The program is about to end, and freeing a large dump piece by piece would only delay that.
+        std::mem::forget(snapshot);
+        answer.notes.iter().for_each(|note| anstream::eprintln!("poddiag: {}", text::sanitize(note)));
+        let answer = Answer { lists_all: self.all, ..answer };
         print(&match self.output {
-            Format::Text => report.render(&Terminal),
-            Format::Markdown => report.render(&Markdown),
-            Format::Json => as_list(&report, Output::Json)?,
-            Format::Yaml => as_list(&report, Output::Yaml)?,
+            Format::Text => answer.render(&Terminal),
+            Format::Markdown => answer.render(&Markdown),
+            Format::Json => Output::Json.of(&answer.as_list())?,
+            Format::Yaml => Output::Yaml.of(&answer.as_list())?,
         })
     }
-}
-
-/// What is no diagnosis goes to standard error.
-fn as_list(report: &Report, output: Output) -> Result<String, Error> {
-    // An empty list must not pass for health.
-    if !report.diagnoses.iter().any(|diagnosis| diagnosis.is_active()) {
-        anstream::eprint!("{}", Terminal.unready(&report.unready));
-    }
-    for observation in &report.observations {
-        anstream::eprintln!("{}", Terminal.observation(observation));
-    }
-    output.list(&report.diagnoses)
 }

@@ -4,19 +4,19 @@
 mod agreement;
 mod coverage;
 mod flags;
-mod observe;
+mod mistakes;
 #[cfg(test)]
 mod robustness;
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
 pub use flags::Explain;
 
 use super::{
-    output::{Report, Unready},
+    output::{Answer, Unready},
     snapshot::Snapshot,
     target::Selection,
 };
@@ -27,7 +27,7 @@ use crate::{
     model::{Owner, Pod, Uid},
 };
 
-pub async fn explain(snapshot: &mut Snapshot, selection: &Selection) -> Result<Report, Error> {
+pub async fn explain(snapshot: &mut Snapshot, selection: &Selection) -> Result<Answer, Error> {
     let (cluster, now) = (snapshot.cluster(), snapshot.now);
     let pods = pods_where(cluster, |pod| selection.has_pod(cluster, pod));
     let owners: Vec<_> = cluster.owners().filter(|owner| selection.has_owner(cluster, owner)).map(Owner::key).collect();
@@ -36,14 +36,11 @@ pub async fn explain(snapshot: &mut Snapshot, selection: &Selection) -> Result<R
     examine_dependencies(snapshot, pods.iter().map(|pod| pod.id).collect()).await;
 
     let diagnoses = snapshot.diagnoses(|diagnosis| selection.has_diagnosis(diagnosis, &pods));
-    let mut observations = observe::services(snapshot, selection).await;
-    for pod in pods.iter().filter(|pod| pod.ready && selection.names_pod(pod)) {
-        observations.extend(observe::ready_pod(snapshot, pod).await);
-    }
+    let mistakes = mistakes::beside(&diagnoses, snapshot, selection, (&pods, &owners)).await;
     if pods.is_empty() && diagnoses.is_empty() {
         coverage::check_target(snapshot, selection)?;
         // That a Service selects no pod shows only in files that hold some.
-        let has_an_answer = !observations.is_empty() && snapshot.cluster().pods().next().is_some();
+        let has_an_answer = !mistakes.is_empty() && snapshot.cluster().pods().next().is_some();
         if !snapshot.supplier.is_live() && !has_an_answer {
             return Err(coverage::no_saved_pod(selection));
         }
@@ -54,7 +51,8 @@ pub async fn explain(snapshot: &mut Snapshot, selection: &Selection) -> Result<R
     notes.extend(policy_faults(cluster, &pods));
     let unready = Unready::among(&pods, cluster, now);
     let scope = selection.describe(cluster, &pods);
-    Ok(Report { diagnoses, observations, unready, now, scope, coverage, notes, lists_all: false })
+    let unread = std::mem::take(&mut snapshot.pipeline.unread);
+    Ok(Answer { diagnoses, mistakes, unready, now, scope, coverage, notes, unread, lists_all: false })
 }
 
 fn pods_where(cluster: &Cluster, is_wanted: impl Fn(&Pod) -> bool) -> Vec<Arc<Pod>> {
@@ -69,15 +67,12 @@ async fn examine_dependencies(snapshot: &mut Snapshot, mut examined: HashSet<Uid
         let cluster = snapshot.cluster();
         let named =
             snapshot.pipeline.recorder.diagnoses().filter_map(|diagnosis| diagnosis.unreachable_service(cluster));
-        let services: HashMap<_, _> = named.map(|service| (service.key(), service)).collect();
-        let is_behind_one = |pod: &Pod| {
-            services.values().any(|service| service.namespace == *pod.namespace() && service.selects(&pod.labels))
-        };
-        let pods = pods_where(cluster, |pod| !examined.contains(&pod.id) && is_behind_one(pod));
+        let services: BTreeMap<_, _> = named.map(|service| (service.key(), service)).collect();
+        let behind_them = services.values().flat_map(|service| cluster.pods_behind(service));
+        let pods: Vec<_> = behind_them.filter(|pod| examined.insert(pod.id)).cloned().collect();
         if pods.is_empty() {
             return;
         }
-        examined.extend(pods.iter().map(|pod| pod.id));
         snapshot.pipeline.examine(&pods, &[], snapshot.now);
         snapshot.finish().await;
     }

@@ -5,12 +5,12 @@ use std::{collections::HashSet, fs, path::PathBuf, process::ExitCode, time::Dura
 use tokio::time::{Instant, sleep};
 
 use super::{
-    change::{Change, Refusal, Run},
+    change::{LiveChange, Refusal, WriteMode},
     next_run,
-    progress::{Outcome, Progress},
+    progress::{Progress, TrialOutcome},
     safeguards, say,
     way_back::{WayBack, patiently},
-    workload::{State, Workload},
+    workload::{LiveWorkload, WorkloadState},
 };
 use crate::{
     api::PodFailureDiagnosis,
@@ -26,7 +26,7 @@ const POLL: Duration = Duration::from_secs(2);
 const STEADY_AT_MOST: Seconds = 180;
 
 pub struct Apply {
-    workload: Workload,
+    workload: LiveWorkload,
     way_back: WayBack,
     file: PathBuf,
     /// The command that reads that file.
@@ -41,8 +41,8 @@ pub struct Apply {
     lived: Seconds,
 }
 
-enum Ending {
-    Judged(Outcome),
+enum TrialEnd {
+    Judged(TrialOutcome),
     /// Somebody else has put something in the place of the fix.
     Replaced,
 }
@@ -52,10 +52,10 @@ impl Apply {
     ///
     /// `diagnosed` are the pods that have failed from the mistake, and `command` is `poddiag fix` with its target.
     pub async fn prepare(
-        workload: Workload,
+        workload: LiveWorkload,
         diagnosis: &PodFailureDiagnosis,
         diagnosed: &HashSet<Uid>,
-        mut change: Change,
+        mut change: LiveChange,
         timeout: Seconds,
         command: &str,
     ) -> Result<Self, Error> {
@@ -73,7 +73,7 @@ impl Apply {
         if is_to_the_template {
             let by_hand = |why| refuse(format!("{why}. To make the change yourself, -o patch prints it"));
             change.set_safeguards(safeguards::for_a_rollout(&state, &failing, steady_for).map_err(by_hand)?);
-        } else if failing.is_empty() && workload.kind != Kind::CronJob {
+        } else if failing.is_empty() && !workload.is(Kind::CronJob) {
             return Err(refuse("none of its pods fails this way now".into()));
         }
         let to_delete = not_replaced_otherwise(&state, failing, is_to_the_template);
@@ -81,7 +81,7 @@ impl Apply {
             let why = |error| refuse(format!("pod {} must be deleted to get the fix, and {error}", pod.name));
             workload.delete_pod(pod, true).await.map_err(why)?;
         }
-        change.make(&workload.client, Run::Dry).await.map_err(|why| refuse(why.to_string()))?;
+        change.make(&workload.client, WriteMode::Dry).await.map_err(|why| refuse(why.to_string()))?;
 
         let way_back = WayBack::new(&workload, &state, change, steady_for);
         let file = way_back.save()?;
@@ -103,7 +103,7 @@ impl Apply {
         // Caught before the change is made, so that no interruption leaves it in place unverified.
         let mut stop = StopSignals::catch()?.with_the_terminals()?;
         say(&format!("the way back, should this command be cut off:\n  {}", self.undo_command));
-        if let Err(refusal) = self.way_back.change.make(&self.workload.client, Run::Real).await {
+        if let Err(refusal) = self.way_back.change.make(&self.workload.client, WriteMode::Real).await {
             say(&format!("cannot change {}: {refusal}.", self.way_back.change.name()));
             if matches!(refusal, Refusal::EditedMeanwhile) {
                 drop(fs::remove_file(&self.file));
@@ -118,15 +118,15 @@ impl Apply {
 
         let ending = tokio::select! {
             ending = self.follow() => ending,
-            () = stop.next() => Ending::Judged(self.cut_short("it was interrupted".into())),
+            () = stop.next() => TrialEnd::Judged(self.cut_short("it was interrupted".into())),
         };
         Ok(self.conclude(ending).await)
     }
 
     fn announce(&self) {
         let (workload, change) = (&self.workload, &self.way_back.change);
-        let proof = match workload.kind {
-            Kind::CronJob => "its next run completes".into(),
+        let proof = match Kind::of(&workload.object) {
+            Some(Kind::CronJob) => "its next run completes".into(),
             _ => format!("its pods have been ready for {}", text::duration(self.steady_for)),
         };
         say(&format!("changed {}. {workload} has healed once {proof}.", change.name()));
@@ -135,14 +135,14 @@ impl Apply {
         }
     }
 
-    async fn follow(&mut self) -> Ending {
+    async fn follow(&mut self) -> TrialEnd {
         let (mut last_answer, mut is_cut_off) = (Instant::now(), false);
         loop {
             match self.look().await {
                 Ok(Some(ending)) => return ending,
                 Ok(None) => (last_answer, is_cut_off) = (Instant::now(), false),
                 Err(error) if last_answer.elapsed().as_secs() >= self.timeout.unsigned_abs() => {
-                    return Ending::Judged(self.cut_short(format!("it cannot be seen: {error}")));
+                    return TrialEnd::Judged(self.cut_short(format!("it cannot be seen: {error}")));
                 }
                 Err(_) if is_cut_off => {}
                 Err(error) => {
@@ -154,18 +154,20 @@ impl Apply {
         }
     }
 
-    async fn look(&mut self) -> Result<Option<Ending>, ApiError> {
+    async fn look(&mut self) -> Result<Option<TrialEnd>, ApiError> {
         let (client, change) = (&self.workload.client, &self.way_back.change);
         let Some(state) = self.workload.read().await? else {
-            return Ok(Some(Ending::Judged(Outcome::Failed("it has been deleted".into()))));
+            return Ok(Some(TrialEnd::Judged(TrialOutcome::Failed("it has been deleted".into()))));
         };
         if !change.is_in_place(client).await? {
-            return Ok(Some(Ending::Replaced));
+            return Ok(Some(TrialEnd::Replaced));
         }
-        let outcome = match self.workload.kind {
-            Kind::CronJob => next_run::judge(&state, &self.way_back.controllers, self.began, self.began + self.timeout),
+        let outcome = match Kind::of(&self.workload.object) {
+            Some(Kind::CronJob) => {
+                next_run::judge(&state, &self.way_back.controllers, self.began, self.began + self.timeout)
+            }
             _ if state.owner.rollout.paused && change.is_to_a_template() => {
-                Some(Outcome::Unfinished("somebody has paused its rollout".into()))
+                Some(TrialOutcome::Unfinished("somebody has paused its rollout".into()))
             }
             _ => self.progress.judge(&state),
         };
@@ -175,10 +177,10 @@ impl Apply {
             return Err(error);
         }
         self.delete_failing_pods(&state).await;
-        Ok(outcome.map(Ending::Judged))
+        Ok(outcome.map(TrialEnd::Judged))
     }
 
-    async fn delete_failing_pods(&mut self, state: &State) {
+    async fn delete_failing_pods(&mut self, state: &WorkloadState) {
         // Before its controller has seen the change, a new pod would be made from the old template.
         for pod in state.pods().filter(|pod| !pod.ready && state.owner.rollout.is_observed) {
             if !self.to_delete.contains(&pod.id) {
@@ -194,13 +196,13 @@ impl Apply {
     }
 
     /// Undoing a fix that has been seen to work would stop the pods that have it.
-    fn cut_short(&self, why: String) -> Outcome {
-        if self.progress.has_worked() { Outcome::Unfinished(why) } else { Outcome::Failed(why) }
+    fn cut_short(&self, why: String) -> TrialOutcome {
+        if self.progress.has_worked() { TrialOutcome::Unfinished(why) } else { TrialOutcome::Failed(why) }
     }
 
-    async fn conclude(&self, ending: Ending) -> ExitCode {
+    async fn conclude(&self, ending: TrialEnd) -> ExitCode {
         let (workload, change) = (&self.workload, &self.way_back.change);
-        if let Ending::Judged(Outcome::Failed(why)) = &ending {
+        if let TrialEnd::Judged(TrialOutcome::Failed(why)) = &ending {
             say(&format!("{workload} has not healed: {why}."));
             return self.undo().await;
         }
@@ -213,19 +215,19 @@ impl Apply {
             return ExitCode::FAILURE;
         }
         match ending {
-            Ending::Judged(Outcome::Healed) => {
+            TrialEnd::Judged(TrialOutcome::Healed) => {
                 drop(print(&format!("{workload} has healed.\n")));
                 if self.lived >= self.steady_for {
                     say(&format!("it used to fail only after {}, so keep an eye on it.", text::duration(self.lived)));
                 }
                 return ExitCode::SUCCESS;
             }
-            Ending::Judged(Outcome::Unfinished(why) | Outcome::Failed(why)) => {
+            TrialEnd::Judged(TrialOutcome::Unfinished(why) | TrialOutcome::Failed(why)) => {
                 say(&format!(
                     "the change stays, since nothing speaks against it, but {workload} has not healed yet: {why}"
                 ));
             }
-            Ending::Replaced => say(&format!(
+            TrialEnd::Replaced => say(&format!(
                 "stopped following the fix to {}: {}. Look whether the fix is still in it. If a controller took it \
                  out, make the change in that one's source.",
                 change.name(),
@@ -254,7 +256,11 @@ impl Apply {
     }
 }
 
-fn not_replaced_otherwise<'a>(state: &State, mut failing: Vec<&'a Pod>, is_to_the_template: bool) -> Vec<&'a Pod> {
+fn not_replaced_otherwise<'a>(
+    state: &WorkloadState,
+    mut failing: Vec<&'a Pod>,
+    is_to_the_template: bool,
+) -> Vec<&'a Pod> {
     let owner = &state.owner;
     failing.retain(|pod| match &*owner.this.kind {
         "CronJob" => false,

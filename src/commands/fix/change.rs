@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::field_owners::{self, FIELD_MANAGER};
 use crate::{
-    api::FixTarget,
-    diagnose::investigate::{Edit, Resource},
+    api::ObjectName,
+    diagnose::edit,
     error::ApiError,
-    k8s::{TIMEOUT, within},
+    k8s::{self, TIMEOUT, within},
+    model::Reference,
 };
 
 /// During a rollout its controller writes the status again and again, and each such write is a conflict.
@@ -20,20 +21,19 @@ const ATTEMPTS: usize = 20;
 
 /// All that it takes to make the change and to undo it. It may hold the values of variables.
 #[derive(Serialize, Deserialize)]
-pub struct Change {
-    pub object: FixTarget,
+pub struct LiveChange {
+    pub object: ObjectName,
     steps: Steps,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Steps {
     Replace(Box<Replacement>),
-    Create(Vec<(Resource, Value)>),
+    Create(Vec<Value>),
 }
 
 #[derive(Serialize, Deserialize)]
 struct Replacement {
-    resource: Resource,
     fix: Part,
     /// Settings that keep the working pods while the fix is tried.
     safeguards: Vec<Part>,
@@ -51,7 +51,7 @@ pub struct Part {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Run {
+pub enum WriteMode {
     Dry,
     Real,
 }
@@ -64,17 +64,18 @@ pub enum Refusal {
     Api(#[from] ApiError),
 }
 
-impl Change {
-    pub fn new(object: FixTarget, edit: Edit) -> Self {
-        let steps = match edit {
-            Edit::Create(objects) => Steps::Create(objects),
-            Edit::Replace { resource, pointer, before, after } => Steps::Replace(Box::new(Replacement {
-                resource,
-                fix: Part { pointer, before, after },
+impl LiveChange {
+    pub fn new(object: ObjectName, edit::Patch { pointer, before, after, new_objects, .. }: edit::Patch) -> Self {
+        let steps = if new_objects.is_empty() {
+            let fix = Part { pointer, before, after };
+            Steps::Replace(Box::new(Replacement {
+                fix,
                 safeguards: Vec::new(),
                 uid: Value::Null,
                 field_owners: Vec::new(),
-            })),
+            }))
+        } else {
+            Steps::Create(new_objects)
         };
         Self { object, steps }
     }
@@ -102,27 +103,32 @@ impl Change {
     }
 
     /// Afterwards it knows the change as the API server stores it, with its defaults.
-    pub async fn make(&mut self, client: &Client, run: Run) -> Result<(), Refusal> {
+    pub async fn make(&mut self, client: &Client, run: WriteMode) -> Result<(), Refusal> {
         let Self { object, steps } = self;
         match steps {
             Steps::Replace(replacement) => {
-                replacement.make(&Stored::new(client, replacement.resource, object), run).await
+                replacement.make(&LiveObject::new(client, object, object.reference()).await?, run).await
             }
             Steps::Create(objects) => {
-                let params = PostParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()) };
-                for (resource, new) in objects {
+                let params = PostParams { dry_run: run == WriteMode::Dry, field_manager: Some(FIELD_MANAGER.into()) };
+                for new in objects {
+                    let stored = LiveObject::new(client, object, Reference::of(new)).await?;
                     let new = serde_json::from_value(new.clone()).expect("a fix makes whole objects");
-                    within(TIMEOUT, Stored::new(client, *resource, object).api.create(&params, &new)).await?;
+                    within(TIMEOUT, stored.api.create(&params, &new)).await?;
                 }
                 Ok(())
             }
         }
     }
 
+    async fn stored(&self, client: &Client) -> Result<LiveObject, ApiError> {
+        LiveObject::new(client, &self.object, self.object.reference()).await
+    }
+
     /// False once somebody has replaced the fix, whose success or failure then proves nothing.
     pub async fn is_in_place(&self, client: &Client) -> Result<bool, ApiError> {
         let Steps::Replace(replacement) = &self.steps else { return Ok(true) };
-        let present = Stored::new(client, replacement.resource, &self.object).get().await?;
+        let present = self.stored(client).await?.get().await?;
         Ok(present.is_some_and(|present| replacement.fix.is_made_in(&present)))
     }
 
@@ -130,7 +136,7 @@ impl Change {
     pub async fn lift_safeguards(&self, client: &Client, stays: impl Fn(&str) -> bool) -> Result<(), Refusal> {
         let Steps::Replace(replacement) = &self.steps else { return Ok(()) };
         let lifted: Vec<_> = replacement.safeguards.iter().filter(|it| !stays(&it.pointer)).collect();
-        replacement.restore(&Stored::new(client, replacement.resource, &self.object), &lifted).await.map(drop)
+        replacement.restore(&self.stored(client).await?, &lifted).await.map(drop)
     }
 
     /// It may be called again, or for a change that was never made. It leaves alone what somebody else has edited.
@@ -138,13 +144,12 @@ impl Change {
         match &self.steps {
             Steps::Replace(replacement) => {
                 let parts: Vec<_> = replacement.safeguards.iter().chain([&replacement.fix]).collect();
-                let present =
-                    replacement.restore(&Stored::new(client, replacement.resource, &self.object), &parts).await?;
+                let present = replacement.restore(&self.stored(client).await?, &parts).await?;
                 replacement.fix.is_as_before_in(&present).then_some(()).ok_or(Refusal::EditedMeanwhile)
             }
             Steps::Create(objects) => {
-                for (resource, _) in objects.iter().rev() {
-                    Stored::new(client, *resource, &self.object).delete_if_ours().await?;
+                for new in objects.iter().rev() {
+                    LiveObject::new(client, &self.object, Reference::of(new)).await?.delete_if_ours().await?;
                 }
                 Ok(())
             }
@@ -153,7 +158,7 @@ impl Change {
 }
 
 impl Replacement {
-    async fn make(&mut self, stored: &Stored, run: Run) -> Result<(), Refusal> {
+    async fn make(&mut self, stored: &LiveObject, run: WriteMode) -> Result<(), Refusal> {
         let parts: Vec<_> = self.safeguards.iter().chain([&self.fix]).collect();
         let writes = |present: &Value| {
             let is_as_before = parts.iter().all(|part| part.is_as_before_in(present));
@@ -167,13 +172,13 @@ impl Replacement {
     }
 
     /// Takes back those of the parts that are still as we made them, and gives the object as it then is.
-    async fn restore(&self, stored: &Stored, parts: &[&Part]) -> Result<Value, Refusal> {
+    async fn restore(&self, stored: &LiveObject, parts: &[&Part]) -> Result<Value, Refusal> {
         let writes = |present: &Value| {
             let made = parts.iter().filter(|part| part.is_made_in(present));
             (present["metadata"]["uid"] == self.uid).then(|| made.map(|it| write(&it.pointer, &it.before)).collect())
         };
-        stored.patch(Run::Real, writes).await?;
-        Ok(stored.patch(Run::Real, |present| Some(self.hand_over(present))).await?.1)
+        stored.patch(WriteMode::Real, writes).await?;
+        Ok(stored.patch(WriteMode::Real, |present| Some(self.hand_over(present))).await?.1)
     }
 
     /// The request that changes a field cannot also give it up, so this is one of its own.
@@ -217,15 +222,14 @@ fn write(pointer: &str, value: &Value) -> Value {
 }
 
 /// One object in the cluster.
-struct Stored {
+struct LiveObject {
     api: Api<DynamicObject>,
     name: String,
 }
 
-impl Stored {
-    fn new(client: &Client, resource: Resource, object: &FixTarget) -> Self {
-        let api = Api::namespaced_with(client.clone(), &object.namespace, &resource.api());
-        Self { api, name: object.name.clone() }
+impl LiveObject {
+    async fn new(client: &Client, beside: &ObjectName, object: Reference) -> Result<Self, ApiError> {
+        Ok(Self { api: k8s::api_serving(client, &beside.namespace, &object).await?, name: object.name.to_string() })
     }
 
     async fn get(&self) -> Result<Option<Value>, ApiError> {
@@ -235,9 +239,16 @@ impl Stored {
     /// Sends the operations that `decide` makes of the present object, and gives that object before and after.
     ///
     /// A JSON patch's own `test` will not do: the API server compares strings with their escapes, so `&` never matches.
-    async fn patch(&self, run: Run, decide: impl Fn(&Value) -> Option<Vec<Value>>) -> Result<(Value, Value), Refusal> {
-        let params =
-            PatchParams { dry_run: run == Run::Dry, field_manager: Some(FIELD_MANAGER.into()), ..Default::default() };
+    async fn patch(
+        &self,
+        run: WriteMode,
+        decide: impl Fn(&Value) -> Option<Vec<Value>>,
+    ) -> Result<(Value, Value), Refusal> {
+        let params = PatchParams {
+            dry_run: run == WriteMode::Dry,
+            field_manager: Some(FIELD_MANAGER.into()),
+            ..Default::default()
+        };
         for _ in 0..ATTEMPTS {
             let present = self.get().await?.ok_or(Refusal::EditedMeanwhile)?;
             let mut operations = decide(&present).ok_or(Refusal::EditedMeanwhile)?;

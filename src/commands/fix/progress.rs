@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{safeguards::min_ready_seconds, workload::State};
+use super::{safeguards::min_ready_seconds, workload::WorkloadState};
 use crate::{
     model::{Pod, Seconds, Time, Uid},
     text,
@@ -19,7 +19,7 @@ const STUCK_AFTER: Seconds = 45;
 const LONGEST_BACK_OFF: Seconds = 330;
 
 #[derive(Debug, PartialEq)]
-pub enum Outcome {
+pub enum TrialOutcome {
     Healed,
     /// Nothing speaks against the fix, so it stays. With what is still open.
     Unfinished(String),
@@ -51,7 +51,7 @@ struct Seen {
 
 impl Progress {
     /// Takes the workload as it is before the change.
-    pub fn new(state: &State, is_to_the_template: bool, steady_for: Seconds, timeout: Seconds) -> Self {
+    pub fn new(state: &WorkloadState, is_to_the_template: bool, steady_for: Seconds, timeout: Seconds) -> Self {
         let seen = |pod: &Pod| (pod.id, Seen { earlier_failures: pod.failures(), ..Seen::default() });
         Self {
             is_to_the_template,
@@ -73,7 +73,7 @@ impl Progress {
     }
 
     /// `None` while it is too early to say.
-    pub fn judge(&mut self, state: &State) -> Option<Outcome> {
+    pub fn judge(&mut self, state: &WorkloadState) -> Option<TrialOutcome> {
         let (now, newest) = (state.now, state.newest());
         let has_the_fix =
             |pod: &&Pod| if self.is_to_the_template { newest.has(pod) } else { !self.working_before.contains(&pod.id) };
@@ -92,7 +92,7 @@ impl Progress {
             self.has_worked = !steady.is_empty() && state.working_pods().count() >= self.working_before.len();
         }
         if !steady.is_empty() && others.is_empty() && state.owner.rollout.is_done {
-            return Some(Outcome::Healed);
+            return Some(TrialOutcome::Healed);
         }
 
         let Some(doubt) = self.doubt(state, &others) else {
@@ -105,11 +105,11 @@ impl Progress {
         if is_worth_waiting && now - *self.in_doubt_since.get_or_insert(now) <= self.steady_for {
             return None;
         }
-        Some(if self.has_worked { Outcome::Unfinished(doubt) } else { Outcome::Failed(doubt) })
+        Some(if self.has_worked { TrialOutcome::Unfinished(doubt) } else { TrialOutcome::Failed(doubt) })
     }
 
     /// Why there is no use in waiting any longer for these pods, which have the fix and have not lasted.
-    fn doubt(&self, state: &State, pods: &[&Pod]) -> Option<String> {
+    fn doubt(&self, state: &WorkloadState, pods: &[&Pod]) -> Option<String> {
         for pod in pods {
             let seen = &self.pods[&pod.id];
             let is_stuck = seen.stuck_since.is_some_and(|since| state.now - since >= STUCK_AFTER);

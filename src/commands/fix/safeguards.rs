@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     change::{Part, at},
-    workload::State,
+    workload::WorkloadState,
 };
 use crate::{
     model::{Pod, Seconds},
@@ -20,7 +20,7 @@ const MARGIN: Seconds = 10;
 /// The settings under which a change to the template is safe to try, or else why it is not.
 ///
 /// `failing` are the pods that fail from the mistake, and `steady_for` is how long a new one must last.
-pub fn for_a_rollout(state: &State, failing: &[&Pod], steady_for: Seconds) -> Result<Vec<Part>, String> {
+pub fn for_a_rollout(state: &WorkloadState, failing: &[&Pod], steady_for: Seconds) -> Result<Vec<Part>, String> {
     let (owner, rollout) = (&state.owner, &state.owner.rollout);
     if rollout.paused {
         let target = format!("deployment/{} -n {}", owner.this.name, owner.namespace);
@@ -34,6 +34,9 @@ pub fn for_a_rollout(state: &State, failing: &[&Pod], steady_for: Seconds) -> Re
         return Ok(Vec::new());
     }
     let would_stop = |why: &str| Err(format!("{why}, and it has {}", text::count(at_risk.len() as u64, "working pod")));
+    if !owner.this.rolls_out() {
+        return would_stop("poddiag does not know in which order its controller replaces pods");
+    }
     if rollout.recreate {
         return would_stop("its strategy, Recreate, stops all pods first");
     }
@@ -63,7 +66,7 @@ pub fn for_a_rollout(state: &State, failing: &[&Pod], steady_for: Seconds) -> Re
 }
 
 /// A controller replaces the next working pod as soon as a new one is ready, even if that is about to crash.
-fn time_to_prove_itself(state: &State, working: &[&Pod], wanted: Seconds) -> Option<Part> {
+fn time_to_prove_itself(state: &WorkloadState, working: &[&Pod], wanted: Seconds) -> Option<Part> {
     let longest = match &*state.owner.this.kind {
         "Deployment" => at(&state.object, "/spec/progressDeadlineSeconds").as_i64().map(|deadline| deadline - 1),
         // A DaemonSet replaces at once any old pod that has not been ready for this long.
@@ -74,12 +77,12 @@ fn time_to_prove_itself(state: &State, working: &[&Pod], wanted: Seconds) -> Opt
     (seconds > min_ready_seconds(state)).then(|| set(state, MIN_READY, json!(seconds)))
 }
 
-pub fn min_ready_seconds(state: &State) -> Seconds {
+pub fn min_ready_seconds(state: &WorkloadState) -> Seconds {
     at(&state.object, MIN_READY).as_i64().unwrap_or(0)
 }
 
 /// Such a StatefulSet replaces its last pod first, without waiting for the others to be ready.
-fn starts_with_a_working_pod(state: &State, working: &[&Pod]) -> bool {
+fn starts_with_a_working_pod(state: &WorkloadState, working: &[&Pod]) -> bool {
     let last = state.pods().filter_map(Pod::ordinal).max();
     *at(&state.object, "/spec/podManagementPolicy") == "Parallel" && working.iter().any(|pod| pod.ordinal() == last)
 }
@@ -90,6 +93,6 @@ fn pods_meant_by(setting: &Value, replicas: u32) -> f64 {
     setting.as_f64().or_else(|| Some(percent()? * f64::from(replicas) / 100.0)).unwrap_or(0.0)
 }
 
-fn set(state: &State, pointer: &str, after: Value) -> Part {
+fn set(state: &WorkloadState, pointer: &str, after: Value) -> Part {
     Part { pointer: pointer.into(), before: at(&state.object, pointer).clone(), after }
 }

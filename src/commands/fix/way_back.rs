@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
 use super::{
-    change::{Change, Refusal},
+    change::{LiveChange, Refusal},
     say,
-    workload::{State, Workload},
+    workload::{LiveWorkload, WorkloadState},
 };
 use crate::{
+    api::ObjectName,
     cluster::Kind,
-    commands::snapshot::read_text,
+    commands::{snapshot::read_text, target::Target},
     error::{ApiError, Error},
     model::{Pod, Seconds},
     text,
@@ -29,8 +30,8 @@ const TRIES: usize = 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct WayBack {
-    workload: String,
-    pub change: Change,
+    pub workload: ObjectName,
+    pub change: LiveChange,
     /// The UIDs of the pods from before the change.
     pods: HashSet<String>,
     /// The names of the ReplicaSets or Jobs from before the change, with their replicas.
@@ -39,9 +40,9 @@ pub struct WayBack {
 }
 
 impl WayBack {
-    pub fn new(workload: &Workload, before: &State, change: Change, steady_for: Seconds) -> Self {
+    pub fn new(workload: &LiveWorkload, before: &WorkloadState, change: LiveChange, steady_for: Seconds) -> Self {
         Self {
-            workload: workload.to_string(),
+            workload: ObjectName::of(&workload.object, &workload.namespace),
             change,
             pods: before.all_pods().map(|pod| pod.uid.to_string()).collect(),
             controllers: before.controllers().map(|it| (it.this.name.to_string(), it.rollout.wanted)).collect(),
@@ -60,17 +61,17 @@ impl WayBack {
         fs::write(path, serde_json::to_vec(self)?)
     }
 
-    pub fn load(path: &Path, workload: &Workload) -> Result<Self, Error> {
+    pub fn load(path: &Path, target: &Target, namespace: &str) -> Result<Self, Error> {
         let saved: Self = serde_json::from_str(&read_text(path)?)
             .map_err(|error| Error::input(path, format!("it is not a file that --apply saved: {error}")))?;
-        let namespace = &saved.change.object.namespace;
-        if saved.workload != workload.to_string() || workload.namespace != &**namespace {
-            return Err(Error::input(path, format!("it is for {} in namespace {namespace}", saved.workload)));
+        let ObjectName { kind, name, namespace: its_namespace, .. } = &saved.workload;
+        if !target.is(kind, name) || its_namespace != namespace || saved.change.object.namespace != namespace {
+            return Err(Error::input(path, format!("it is for {kind}/{name} in namespace {its_namespace}")));
         }
         Ok(saved)
     }
 
-    pub async fn take(&self, workload: &Workload) -> Result<(), Refusal> {
+    pub async fn take(&self, workload: &LiveWorkload) -> Result<(), Refusal> {
         patiently(|| self.change.undo(&workload.client)).await?;
         if let Err(error) = patiently(|| async { Ok(self.restore_pods(workload).await?) }).await {
             say(&format!("the pods that were made meanwhile could not be removed: {error}."));
@@ -79,11 +80,11 @@ impl WayBack {
     }
 
     /// No controller replaces a failing pod with another that fails, so those with the change would stay.
-    async fn restore_pods(&self, workload: &Workload) -> Result<(), ApiError> {
+    async fn restore_pods(&self, workload: &LiveWorkload) -> Result<(), ApiError> {
         let Some(state) = once_observed(workload).await? else { return Ok(()) };
         let (is_to_a_template, newest) = (self.change.is_to_a_template(), state.newest());
-        let has_the_change = |pod: &Pod| match workload.kind {
-            Kind::CronJob => false,
+        let has_the_change = |pod: &Pod| match Kind::of(&workload.object) {
+            Some(Kind::CronJob) => false,
             _ if is_to_a_template => !newest.has(pod) && !state.owner.holds_back(pod),
             // A pod takes nothing in from a Service or a Role.
             _ => self.change.object.kind == "ConfigMap",
@@ -94,7 +95,7 @@ impl WayBack {
             say(&format!("pod {} works, so it keeps the change until it is replaced.", pod.name));
             return Ok(());
         }
-        if workload.kind == Kind::Deployment && is_to_a_template {
+        if workload.is(Kind::Deployment) && is_to_a_template {
             return self.restore_replica_sets(workload, &state).await;
         }
         for pod in &changed {
@@ -107,7 +108,7 @@ impl WayBack {
     }
 
     /// The one that the change made goes altogether, so that no rollback leads to it.
-    async fn restore_replica_sets(&self, workload: &Workload, state: &State) -> Result<(), ApiError> {
+    async fn restore_replica_sets(&self, workload: &LiveWorkload, state: &WorkloadState) -> Result<(), ApiError> {
         for set in state.controllers().filter(|set| !state.newest().is_made_by(set)) {
             match self.controllers.get(&*set.this.name) {
                 None => workload.delete_replica_set(set).await?,
@@ -119,10 +120,10 @@ impl WayBack {
     }
 }
 
-async fn once_observed(workload: &Workload) -> Result<Option<State>, ApiError> {
+async fn once_observed(workload: &LiveWorkload) -> Result<Option<WorkloadState>, ApiError> {
     for _ in 0..TRIES {
         match workload.read().await? {
-            Some(state) if !state.owner.rollout.is_observed && workload.kind != Kind::CronJob => {}
+            Some(state) if !state.owner.rollout.is_observed && !workload.is(Kind::CronJob) => {}
             settled => return Ok(settled),
         }
         sleep(Duration::from_secs(1)).await;

@@ -12,18 +12,17 @@ use crate::{
     cluster::{self, Cluster, Kind, NewestRevision, Object, Source},
     error::ApiError,
     k8s::{self, TIMEOUT, within},
-    model::{self, Name, Owner, Pod, Time, Uid},
+    model::{self, Name, Owner, Pod, Reference, Time, Uid},
 };
 
-pub struct Workload {
+pub struct LiveWorkload {
     pub client: Client,
-    pub kind: Kind,
     pub namespace: Name,
-    pub name: String,
+    pub object: Reference,
 }
 
 /// The workload at one moment.
-pub struct State {
+pub struct WorkloadState {
     pub owner: Owner,
     /// The whole object, for the settings that only this command reads.
     pub object: Value,
@@ -34,17 +33,17 @@ pub struct State {
     pub now: Time,
 }
 
-impl Workload {
+impl LiveWorkload {
     /// `None` if it has been deleted.
-    pub async fn read(&self) -> Result<Option<State>, ApiError> {
+    pub async fn read(&self) -> Result<Option<WorkloadState>, ApiError> {
         let (mut cluster, now) = (Cluster::default(), model::now());
-        let named = ListParams::default().fields(&format!("metadata.name={}", self.name));
-        let Some((Object::Owner(owner), object)) = self.list(self.kind, named).await?.pop() else { return Ok(None) };
-        let selector: Vec<_> = owner.selector.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let selected = ListParams::default().labels(&selector.join(","));
-        let (controllers, pods) = match self.kind {
-            Kind::Deployment => (self.list(Kind::ReplicaSet, selected.clone()).await?, selected),
-            Kind::CronJob => (self.list(Kind::Job, selected).await?, ListParams::default().labels("job-name")),
+        let Some((owner, object)) = self.read_itself().await? else { return Ok(None) };
+        let selected = ListParams::default().labels(&owner.selector.to_selector());
+        let (controllers, pods) = match Kind::of(&self.object) {
+            Some(Kind::Deployment) => (self.list(Kind::ReplicaSet, selected.clone()).await?, selected),
+            // Another project need not give its ReplicaSets the labels of their pods.
+            None => (self.list(Kind::ReplicaSet, ListParams::default()).await?, selected),
+            Some(Kind::CronJob) => (self.list(Kind::Job, selected).await?, ListParams::default().labels("job-name")),
             _ => (Vec::new(), selected),
         };
         let mut with_an_empty_dir = HashSet::new();
@@ -58,7 +57,23 @@ impl Workload {
             cluster.apply(part, now);
         }
         cluster.apply(Object::Owner(owner.clone()), now);
-        Ok(Some(State { owner: *owner, object, cluster, with_an_empty_dir, now }))
+        Ok(Some(WorkloadState { owner: *owner, object, cluster, with_an_empty_dir, now }))
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        Kind::of(&self.object) == Some(kind)
+    }
+
+    async fn read_itself(&self) -> Result<Option<(Box<Owner>, Value)>, ApiError> {
+        let Some(kind) = Kind::of(&self.object) else {
+            return match k8s::read_object(&self.client, &self.namespace, &self.object).await {
+                Err(error) if error.is_not_found() => Ok(None),
+                read => read.map(|object| Some((cluster::custom::owner(&object).into(), object))),
+            };
+        };
+        let named = ListParams::default().fields(&format!("metadata.name={}", self.object.name));
+        let Some((Object::Owner(owner), object)) = self.list(kind, named).await?.pop() else { return Ok(None) };
+        Ok(Some((owner, object)))
     }
 
     async fn list(&self, kind: Kind, params: ListParams) -> Result<Vec<(Object, Value)>, ApiError> {
@@ -99,13 +114,13 @@ impl Workload {
     }
 }
 
-impl std::fmt::Display for Workload {
+impl std::fmt::Display for LiveWorkload {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}/{}", self.kind, self.name)
+        self.object.fmt(formatter)
     }
 }
 
-impl State {
+impl WorkloadState {
     /// Those that are meant to run.
     pub fn pods(&self) -> impl Iterator<Item = &Pod> {
         self.all_pods().filter(|pod| pod.deletion().is_none() && !pod.is_finished())

@@ -1,19 +1,19 @@
-//! The order of a report's parts, which is the same for a terminal and in Markdown.
+//! The order of an answer's parts, which is the same for a terminal and in Markdown.
 
 use std::collections::HashSet;
 
 use super::{
-    Coverage, Observation, Report, Unready, order,
+    Answer, Coverage, Standalone, Unready, order,
     sections::Sections,
     table::{self, Row, Table},
 };
 use crate::{
-    api::{self, PodFailureDiagnosis},
+    api::{self, PodFailureDiagnosis, Severity},
     model::Time,
     text,
 };
 
-/// From this many workloads on, a report opens with a table.
+/// From this many workloads on, an answer opens with a table.
 const MANY_WORKLOADS: usize = 3;
 
 /// How the parts look. Each part that is not empty ends with a newline.
@@ -28,7 +28,8 @@ pub trait Layout {
     fn footnote(&self, text: &str) -> String;
     fn table(&self, table: &Table) -> String;
     fn diagnosis(&self, diagnosis: &PodFailureDiagnosis, sections: &Sections, now: Time) -> String;
-    fn observation(&self, observation: &Observation) -> String;
+    /// What is no diagnosis. All of it must have been sanitized.
+    fn block(&self, title: &str, subject: &str, sections: &Sections) -> String;
     fn unready(&self, unready: &Unready) -> String;
 }
 
@@ -37,24 +38,40 @@ pub fn join(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-impl Report {
+impl Answer {
     pub fn render<L: Layout>(&self, layout: &L) -> String {
         let (table, listed) = self.overview();
         let in_full = if self.lists_all { listed.len() } else { listed.len().min(L::MOST_IN_FULL) };
+        let most_mistakes = if self.lists_all { usize::MAX } else { L::MOST_IN_FULL };
         let all = order::by_key(&self.diagnoses);
         let tell = |diagnosis: &&PodFailureDiagnosis| {
             let sections = Sections::of_diagnosis(diagnosis, &order::chain(diagnosis, &all), self.now);
             layout.diagnosis(diagnosis, &sections, self.now)
         };
-        let mut parts = vec![layout.table(&table)];
-        parts.extend(listed[..in_full].iter().map(tell));
-        parts.extend(self.observations.iter().map(|observation| layout.observation(observation)));
+        let is_critical = |it: &&PodFailureDiagnosis| is_failing(it) && it.status.severity == Severity::Critical;
+        let (first, others) =
+            listed[..in_full].split_at(listed[..in_full].iter().rposition(is_critical).map_or(0, |last| last + 1));
+
+        let mut parts = Vec::from_iter(
+            self.is_healthy_again().then(|| layout.paragraph("Nothing fails now. What follows is over.")),
+        );
+        parts.push(layout.table(&table));
+        parts.extend(first.iter().map(tell));
+        parts.extend(self.mistakes.iter().take(most_mistakes).map(|it| it.render(layout)));
+        parts.extend(others.iter().map(tell));
         parts.push(layout.unready(&self.unready));
-        parts.push(match self.diagnoses.len() {
-            0 => layout.paragraph(&self.without_failures()),
-            count => layout.footnote(&self.tally(count - in_full)),
-        });
+        let left_out = self.diagnoses.len() - in_full + self.mistakes.len().saturating_sub(most_mistakes);
+        let ending = match self.diagnoses.len() {
+            0 => layout.paragraph(&(self.without_failures() + &hint(left_out))),
+            _ => layout.footnote(&(self.tally() + &hint(left_out))),
+        };
+        parts.push(ending + &self.unchecked().map(|kinds| layout.footnote(&kinds)).unwrap_or_default());
         join(parts)
+    }
+
+    fn is_healthy_again(&self) -> bool {
+        let is_all_well = self.coverage == Coverage::Full && self.unready.is_empty() && self.mistakes.is_empty();
+        is_all_well && !self.diagnoses.is_empty() && !self.diagnoses.iter().any(is_failing)
     }
 
     /// The table, which is empty for few workloads, and the diagnoses to tell of.
@@ -75,24 +92,32 @@ impl Report {
             format!("There is no pod to explain. Looked at {scope}.")
         } else if !self.unready.is_empty() {
             format!("None of that counts as a failure yet. Looked at {scope}.")
-        } else if !self.observations.is_empty() {
+        } else if !self.mistakes.is_empty() {
             format!("No pod has failed. Looked at {scope}.")
         } else {
             format!("No failures found. Looked at {scope}: container statuses, Events and owners.")
         }
     }
 
-    fn tally(&self, left_out: usize) -> String {
+    fn tally(&self) -> String {
         let active = self.diagnoses.iter().filter(|diagnosis| diagnosis.is_active()).count();
         let (resolved, moment) = (self.diagnoses.len() - active, api::stamp(self.now).unwrap_or_default());
-        let hint = if left_out > 0 {
-            format!(" To see the other {left_out}, run poddiag explain with --all.")
-        } else {
-            "".into()
-        };
-        format!(
-            "{active} active, {resolved} resolved, as of {moment}. Looked at {}.{hint}",
-            text::sanitize(&self.scope)
-        )
+        format!("{active} active, {resolved} resolved, as of {moment}. Looked at {}.", text::sanitize(&self.scope))
     }
+}
+
+impl Standalone {
+    pub fn render(&self, layout: &impl Layout) -> String {
+        let (mistake, object) = (&self.mistake, &self.mistake.object);
+        let subject = format!("{}/{}, namespace {}", object.kind, object.name, object.namespace);
+        layout.block(&format!("{} mistake", mistake.certainty), &subject, &Sections::of_mistake(mistake))
+    }
+}
+
+fn is_failing(diagnosis: &PodFailureDiagnosis) -> bool {
+    diagnosis.is_active() && !diagnosis.is_recovering()
+}
+
+fn hint(left_out: usize) -> String {
+    if left_out > 0 { format!(" To see the other {left_out}, run poddiag explain with --all.") } else { String::new() }
 }

@@ -1,4 +1,4 @@
-//! A report as Markdown, for a pull request or a job summary.
+//! An answer as Markdown, for a pull request or a job summary.
 //!
 //! A backslash does not keep GitHub or GitLab from acting on a mention, a link or a reference. So every word that is not
 //! plainly a word is set as code, where nothing is markup.
@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    Layout, Observation, Table, Unready, layout,
+    Layout, Table, Unready, layout,
     sections::{self, Section, Sections},
 };
-use crate::{api::PodFailureDiagnosis, model::Time, text};
+use crate::{api::PodFailureDiagnosis, model::Time};
 
 /// A word, with the punctuation of a sentence around it.
 static WORD: LazyLock<Regex> =
@@ -60,9 +60,8 @@ impl Layout for Markdown {
         layout::join(opening.into_iter().chain(sections.0.iter().map(section)))
     }
 
-    fn observation(&self, observation: &Observation) -> String {
-        let title = format!("### Observation: {}\n", inline(&text::sanitize(&observation.subject)));
-        layout::join([title].into_iter().chain(Sections::of_observation(observation).0.iter().map(section)))
+    fn block(&self, title: &str, subject: &str, sections: &Sections) -> String {
+        layout::join([format!("### {title}: {}\n", inline(subject))].into_iter().chain(sections.0.iter().map(section)))
     }
 
     fn unready(&self, unready: &Unready) -> String {

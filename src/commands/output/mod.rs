@@ -1,7 +1,8 @@
-//! What `explain` and `wait` print.
+//! The answer of `explain`, `wait` and `fix`, and the forms in which it is printed.
 
 mod curve;
 mod layout;
+pub mod manual;
 mod markdown;
 pub mod order;
 mod sections;
@@ -16,21 +17,55 @@ pub use table::Table;
 pub use terminal::Terminal;
 pub use unready::Unready;
 
-use crate::{api::PodFailureDiagnosis, model::Time, text};
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::{
+    api::{MistakeRecord, PodFailureDiagnosis},
+    diagnose::{edit::Patch, subject::names},
+    model::Time,
+    text,
+};
 
 #[derive(Default)]
-pub struct Report {
+pub struct Answer {
     /// The most important first.
     pub diagnoses: Vec<PodFailureDiagnosis>,
-    pub observations: Vec<Observation>,
+    pub mistakes: Vec<Standalone>,
     pub unready: Unready,
     pub now: Time,
     /// What was looked at, in words.
     pub scope: String,
     pub coverage: Coverage,
     pub notes: Vec<String>,
-    /// Whether to tell even of what a report on many workloads only counts.
+    /// The kinds of object that a check asked for and did not get.
+    pub unread: BTreeSet<String>,
+    /// Whether to tell even of what an answer on many workloads only counts.
     pub lists_all: bool,
+}
+
+/// A mistake that belongs to no diagnosis.
+pub struct Standalone {
+    pub mistake: MistakeRecord,
+    pub patch: Option<Patch>,
+}
+
+impl Answer {
+    /// For JSON and YAML.
+    pub fn as_list(&self) -> Value {
+        let mistakes: Vec<_> = self.mistakes.iter().map(|it| &it.mistake).collect();
+        let unknown: Vec<_> = self.notes.iter().map(|note| text::sanitize(note)).chain(self.unchecked()).collect();
+        json!({
+            "apiVersion": "v1", "kind": "List", "items": self.diagnoses,
+            "mistakes": mistakes, "notReady": self.unready.as_list(), "unknown": unknown,
+        })
+    }
+
+    fn unchecked(&self) -> Option<String> {
+        let kinds = text::sanitize(&names::list(&self.unread));
+        (!self.unread.is_empty()).then(|| format!("Not read, so a mistake there can be missed: {kinds}."))
+    }
 }
 
 /// Whether the pods that were read can show that all is well.
@@ -48,13 +83,6 @@ pub enum Format {
     Markdown,
     Json,
     Yaml,
-}
-
-/// Trouble that fails no pod, and so has no cause and is never stored.
-pub struct Observation {
-    pub subject: String,
-    pub what: Vec<String>,
-    pub remedy: Option<String>,
 }
 
 /// In a file even a name can hold control codes, and a stored diagnosis may have been written by anyone.

@@ -1,8 +1,8 @@
-//! What is said of a diagnosis or an observation, before it is laid out for a terminal or as Markdown.
+//! What is said of a diagnosis or a mistake, before it is laid out for a terminal or as Markdown.
 
-use super::{Observation, curve};
+use super::curve;
 use crate::{
-    api::{self, Change, FixKind, Occurrence, PodFailureDiagnosis, Status},
+    api::{self, Change, Fix, FixKind, MistakeRecord, Occurrence, PodFailureDiagnosis, Status},
     model::Time,
     text,
 };
@@ -48,10 +48,19 @@ impl Sections {
         sections
     }
 
-    pub fn of_observation(observation: &Observation) -> Self {
+    pub fn of_mistake(mistake: &MistakeRecord) -> Self {
+        let mut sections = Self::of_words([&mistake.message], "");
+        sections.verbatim("Where", [&mistake.field]);
+        sections.advice(&mistake.remedy);
+        mistake.fix.iter().for_each(|fix| sections.fix(fix, None));
+        sections.verbatim("Check", [format!("poddiag checks {}", mistake.check)]);
+        sections
+    }
+
+    pub fn of_words(what: impl IntoIterator<Item = impl AsRef<str>>, remedy: &str) -> Self {
         let mut sections = Self::default();
-        sections.prose("What", observation.what.iter().map(|line| text::sanitize(line)));
-        sections.advice(&text::sanitize(observation.remedy.as_deref().unwrap_or_default()));
+        sections.prose("What", what.into_iter().map(|line| text::sanitize(line.as_ref())));
+        sections.advice(&text::sanitize(remedy));
         sections
     }
 
@@ -76,7 +85,14 @@ impl Sections {
 
     fn remedy(&mut self, diagnosis: &PodFailureDiagnosis, with_command: bool) {
         self.advice(&diagnosis.status.remedy);
-        let Some(fix) = &diagnosis.status.fix else { return };
+        diagnosis.status.fix.iter().for_each(|fix| self.fix(fix, diagnosis.fix_command().filter(|_| with_command)));
+        for mistake in diagnosis.status.also_wrong() {
+            self.prose("Also wrong", [mistake.in_one_line()]);
+            self.verbatim("", mistake.remedy.lines().skip(1));
+        }
+    }
+
+    fn fix(&mut self, fix: &Fix, command: Option<String>) {
         let caution = match fix.kind {
             FixKind::Exact => "",
             FixKind::Estimate => " (an estimate)",
@@ -84,7 +100,7 @@ impl Sections {
         };
         self.prose("Change", [format!("{}/{}{caution}", fix.object.kind, fix.object.name)]);
         self.verbatim("", fix.diff.lines());
-        self.verbatim("Apply", diagnosis.fix_command().filter(|_| with_command));
+        self.verbatim("Apply", command);
         self.prose("Source", fix.source());
     }
 

@@ -1,4 +1,4 @@
-//! The overview that opens a report on many workloads.
+//! The overview that opens an answer on many workloads.
 
 use std::{cmp::Reverse, collections::HashMap};
 

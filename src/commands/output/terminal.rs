@@ -1,17 +1,16 @@
-//! A report as text for a terminal.
+//! An answer as text for a terminal.
 
 use std::io::IsTerminal;
 
 use anstyle::{AnsiColor, Style};
 
 use super::{
-    Layout, Observation, Table, Unready,
+    Layout, Table, Unready,
     sections::{self, Section, Sections},
 };
 use crate::{
     api::{PodFailureDiagnosis, Severity},
     model::Time,
-    text,
 };
 
 const BOLD: Style = Style::new().bold();
@@ -19,14 +18,6 @@ const DIM: Style = Style::new().dimmed();
 const LABEL_WIDTH: usize = 12;
 
 pub struct Terminal;
-
-impl Terminal {
-    /// Only what is wrong and what to change. The diagnosis must have been sanitized.
-    pub fn fix(diagnosis: &PodFailureDiagnosis, with_command: bool) -> String {
-        let sections = labelled(&Sections::of_fix(diagnosis, with_command));
-        format!("{BOLD}{}  {}{BOLD:#}\n{sections}", diagnosis.spec.cause, diagnosis.workload())
-    }
-}
 
 impl Layout for Terminal {
     const MOST_IN_FULL: usize = usize::MAX;
@@ -77,9 +68,8 @@ impl Layout for Terminal {
         )
     }
 
-    fn observation(&self, observation: &Observation) -> String {
-        let sections = labelled(&Sections::of_observation(observation));
-        format!("{BOLD}Observation  {}{BOLD:#}\n{sections}", text::sanitize(&observation.subject))
+    fn block(&self, title: &str, subject: &str, sections: &Sections) -> String {
+        format!("{BOLD}{title}  {subject}{BOLD:#}\n{}", labelled(sections))
     }
 
     fn unready(&self, unready: &Unready) -> String {
@@ -98,5 +88,5 @@ fn section(section: &Section) -> String {
     let options = textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
     let lines = section.lines.iter().flat_map(|line| textwrap::wrap(line, &options));
     let labels = [section.label].into_iter().chain(std::iter::repeat(""));
-    labels.zip(lines).map(|(label, line)| format!("  {BOLD}{label:<0$}{BOLD:#}{line}\n", LABEL_WIDTH - 2)).collect()
+    labels.zip(lines).map(|(label, line)| format!("  {BOLD}{label:<0$}{BOLD:#} {line}\n", LABEL_WIDTH - 3)).collect()
 }

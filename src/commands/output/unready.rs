@@ -45,6 +45,12 @@ impl Unready {
         (count > 0).then(|| format!("{} {verb} not ready:", text::count(count, "pod")))
     }
 
+    pub fn as_list(&self) -> Vec<serde_json::Value> {
+        let pods = self.0.iter().flat_map(|(group, names)| names.iter().map(move |name| (group, name)));
+        pods.map(|((namespace, reason), pod)| serde_json::json!({"namespace": namespace, "pod": pod, "reason": reason}))
+            .collect()
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|((namespace, reason), names)| format!("{} in {namespace}: {reason}.", first_few(names)))
     }

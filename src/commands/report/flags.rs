@@ -42,13 +42,13 @@ pub struct ReportFlags {
     by: Option<By>,
     /// html is one file with charts, which fetches nothing
     #[arg(short, long, default_value = "text", ignore_case = true)]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     prometheus: PrometheusFlags,
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
-enum Format {
+enum ReportFormat {
     Text,
     Markdown,
     Html,
@@ -81,10 +81,10 @@ impl ReportFlags {
         let tally = Tally::of(&input, &scope, self.by);
         let page = ReportPage { tally: &tally, scope: &scope };
         print(&match self.output {
-            Format::Text => page.render(&Terminal),
-            Format::Markdown => page.render(&Markdown),
-            Format::Html => html::render(&page),
-            Format::Json => Output::Json.of(&tally)?,
+            ReportFormat::Text => page.render(&Terminal),
+            ReportFormat::Markdown => page.render(&Markdown),
+            ReportFormat::Html => html::render(&page),
+            ReportFormat::Json => Output::Json.of(&tally)?,
         })
     }
 

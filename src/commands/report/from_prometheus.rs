@@ -19,16 +19,16 @@ const LONGEST_OUTAGE: Seconds = 3600;
 /// The points at which each problem was active, and at which the operator had a leader.
 #[derive(Default)]
 pub struct Points {
-    problems: BTreeMap<Problem, Vec<Point>>,
+    problems: BTreeMap<ProblemId, Vec<Point>>,
     /// A sample's value is when the problem's failures stopped.
-    recoveries: BTreeMap<Problem, Vec<Sample>>,
+    recoveries: BTreeMap<ProblemId, Vec<Sample>>,
     leader: Vec<Time>,
     /// The operator's own containers, where the scrape puts them on its series.
     target_containers: BTreeSet<String>,
 }
 
 /// A workload, a container and a cause.
-type Problem = (WorkloadId, String, String);
+type ProblemId = (WorkloadId, String, String);
 
 struct Point {
     at: Time,
@@ -88,7 +88,7 @@ impl Points {
     }
 
     /// A cause of the whole pod has no container, so a scrape that renames labels leaves its target's in that place.
-    fn problem_of(&self, series: &Series) -> Problem {
+    fn problem_of(&self, series: &Series) -> ProblemId {
         let is_the_targets = renamed_label(series, "namespace").is_some()
             && renamed_label(series, "container").is_none()
             && self.target_containers.contains(series.label("container"));
@@ -142,7 +142,7 @@ impl Points {
     }
 
     /// When the failures stopped, for a problem that was last active at this point. A task's shows only afterwards.
-    fn recovery(&self, problem: &Problem, last: Time, interval: Seconds) -> Option<Time> {
+    fn recovery(&self, problem: &ProblemId, last: Time, interval: Seconds) -> Option<Time> {
         let at_its_end =
             self.recoveries.get(problem)?.iter().filter(|it| (last..=last + 2 * interval).contains(&it.at));
         at_its_end.max_by_key(|sample| sample.at).map(|sample| sample.value as Time)

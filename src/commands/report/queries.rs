@@ -5,7 +5,7 @@
 
 use super::episode::{Period, ReportScope};
 use crate::{
-    diagnose::usage::{Matchers, Query, Span},
+    diagnose::usage::{Matchers, PromQuery, Span},
     model::{Seconds, Series},
 };
 
@@ -35,14 +35,14 @@ impl<'a> Queries<'a> {
     }
 
     /// When each problem was active, and when there was a leader. A leader's `container` can only be its target's.
-    pub fn activity(&self) -> impl Iterator<Item = Query> {
+    pub fn activity(&self) -> impl Iterator<Item = PromQuery> {
         let problems = self.highest(ACTIVE, &["container", "cause", "severity", "victim"], self.step);
         let leader = self.everywhere.over("poddiag_leader", self.step);
         self.over_both_periods(format!("{problems} > 0 or max by (container) (max_over_time({leader})) > 0"))
     }
 
     /// When each problem's failures stopped. The series lasts as long as its diagnosis, but only its start is needed.
-    pub fn recoveries(&self) -> impl Iterator<Item = Query> {
+    pub fn recoveries(&self) -> impl Iterator<Item = PromQuery> {
         let labels = ["container", "cause"];
         let recovered = self.highest("poddiag_recovery_timestamp_seconds", &labels, self.step);
         let was_just_active = self.highest(ACTIVE, &labels, 2 * self.step.max(LONGEST_SCRAPE_INTERVAL));
@@ -50,12 +50,12 @@ impl<'a> Queries<'a> {
     }
 
     /// The whole steps, and then the rest of the period.
-    pub fn teams(&self) -> [Query; 2] {
+    pub fn teams(&self) -> [PromQuery; 2] {
         let step = (self.period.length() / 7).max(1);
         let expression = self.highest("poddiag_workload_team", &["team"], step);
         let (start, end) = (self.period.before().from / step * step, self.period.to / step * step);
         [Span::Range { start, end, step }, Span::At(self.period.to)]
-            .map(|span| Query { expression: expression.clone(), span })
+            .map(|span| PromQuery { expression: expression.clone(), span })
     }
 
     /// The metric's highest value in the last so many seconds, for each workload and these labels.
@@ -71,12 +71,12 @@ impl<'a> Queries<'a> {
     }
 
     /// The steps fall on round times, so that a cache in front of the server need not move them.
-    fn over_both_periods(&self, expression: String) -> impl Iterator<Item = Query> {
+    fn over_both_periods(&self, expression: String) -> impl Iterator<Item = PromQuery> {
         let Self { period, step, .. } = *self;
         let (first, last) = (period.before().from / step * step, (period.to + step - 1) / step * step);
         (first..=last).step_by((POINTS_PER_QUERY * step) as usize).map(move |start| {
             let end = last.min(start + (POINTS_PER_QUERY - 1) * step);
-            Query { expression: expression.clone(), span: Span::Range { start, end, step } }
+            PromQuery { expression: expression.clone(), span: Span::Range { start, end, step } }
         })
     }
 }

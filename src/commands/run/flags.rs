@@ -108,7 +108,7 @@ impl RunFlags {
             team_label: self.team_label.as_str().into(),
             reads_logs: !self.no_logs,
             prometheus: self.prometheus,
-            record: record::Settings {
+            record: record::RecorderSettings {
                 resolve_after: self.resolve_after,
                 retention: self.retention,
                 max_per_namespace: self.max_per_namespace.get(),

@@ -58,7 +58,7 @@ pub struct Options {
     pub reads_logs: bool,
     pub prometheus: PrometheusFlags,
     pub watches_control_plane: bool,
-    pub record: record::Settings,
+    pub record: record::RecorderSettings,
 }
 
 pub async fn run(mut config: kube::Config, options: Options, mut webhooks: Webhooks) -> Result<(), Error> {

@@ -92,7 +92,7 @@ async fn runbook(Path(cause): Path<String>) -> (StatusCode, String) {
                       its diagnosis holds the remedy: kubectl describe poddiagnoses\n";
         return (StatusCode::NOT_FOUND, advice.into());
     };
-    let sections = catalogue::HEADINGS.into_iter().zip([page.detection, page.fix, page.when_wrong]);
+    let sections = page.text.sections();
     let sections: String = sections.map(|(heading, text)| format!("\n## {heading}\n\n{text}\n")).collect();
-    (StatusCode::OK, format!("# {}\n\n{}\n{sections}", page.cause, page.meaning))
+    (StatusCode::OK, format!("# {}\n\n{}\n{sections}", page.cause, page.text.meaning))
 }

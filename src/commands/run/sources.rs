@@ -64,7 +64,7 @@ fn closed_namespaces(sources: &[Source], denied: &[(Source, &str)], options: &Op
 
 fn wanted(Options { namespaces, home, .. }: &Options) -> Vec<Source> {
     let mut sources = Vec::new();
-    for kind in Kind::iter() {
+    for kind in Kind::iter().filter(|kind| kind.is_cached()) {
         if namespaces.is_empty() || kind == Kind::Node {
             sources.push(Source::new(kind, None));
         } else {

@@ -13,7 +13,7 @@ use crate::{
     api::DiagnosisPolicy,
     cluster::{Cluster, policy::Annotations},
     error::ApiError,
-    k8s::{self, Limits, RequestPool},
+    k8s::{self, PoolLimits, RequestPool},
     model::{Digest, Pod, Seconds, Time},
 };
 
@@ -34,7 +34,7 @@ impl ValidityReporter {
     pub fn new(client: Client) -> Self {
         Self {
             client,
-            requests: RequestPool::new(Limits { per_second: 10, at_once: 2, with_stuck_ones: 2 }),
+            requests: RequestPool::new(PoolLimits { per_second: 10, at_once: 2, with_stuck_ones: 2 }),
             reported: HashMap::new(),
         }
     }

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::{Notes, Snapshot, Supplier, documents, saved::Saved};
 use crate::{
     cluster::{self, Cluster, Kind, policy::Policy},
-    diagnose::context::Revision,
+    diagnose::world::Objects,
     error::Error,
     text,
 };
@@ -25,6 +25,7 @@ pub const LIMIT_BYTES: u64 = 256 << 20;
 #[derive(Default)]
 struct Reader {
     objects: Vec<cluster::Object>,
+    whole_objects: Objects,
     saved: Saved,
     newest: i64,
     has_subjects: bool,
@@ -40,7 +41,7 @@ struct Reader {
 
 /// `-` is standard input. Without `logs`, folders among the inputs are searched for logs too.
 pub fn read(inputs: &[PathBuf], logs: Option<&Path>, home: &str) -> Result<Snapshot, Error> {
-    let mut reader = Reader::default();
+    let mut reader = Reader { whole_objects: Objects::saved(), ..Reader::default() };
     for input in inputs {
         if input.is_dir() {
             reader.folder(input)?;
@@ -61,6 +62,7 @@ pub fn read(inputs: &[PathBuf], logs: Option<&Path>, home: &str) -> Result<Snaps
     }
 
     let mut snapshot = Snapshot::new(Cluster::new(home), Supplier::Files(reader.saved), reader.newest);
+    *snapshot.objects() = reader.whole_objects;
     for object in reader.objects {
         snapshot.pipeline.load(object, reader.newest);
     }
@@ -201,19 +203,16 @@ impl Reader {
             self.notes.push(format!("skipped Pod {name}, which has no status"));
             return Ok(());
         }
-        if matches!(kind, "ReplicaSet" | "ControllerRevision")
-            && let Some(revision) = Revision::of(value)
-        {
-            self.saved.revisions.entry(revision.owner_uid.clone()).or_default().insert(name.into(), revision);
-        }
-        self.saved.objects.add(kind, value);
-        let Some(kind) = built_in_kind(kind, value) else {
+        let (known, json) = (built_in_kind(kind, value), value.to_string());
+        let decoded = known.filter(|kind| kind.is_cached()).map(|kind| (kind, cluster::decode(kind, &json)));
+        self.whole_objects.add_saved(known, value, json.into());
+        let Some((kind, decoded)) = decoded else {
             self.skip(kind, name, value);
             return Ok(());
         };
         let without_position =
             |error: serde_json::Error| error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        match cluster::decode(kind, &value.to_string()).map_err(without_position) {
+        match decoded.map_err(without_position) {
             Ok(object) => {
                 if let Some(cluster::Object::Policy(policy)) = &object {
                     let unknown = unknown_fields("spec", &value["spec"], &serde_json::json!(policy.source.spec));

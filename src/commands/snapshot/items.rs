@@ -141,7 +141,7 @@ impl<'de> Visitor<'de> for Items<'_, '_> {
     }
 }
 
-/// Drops nulls, and restores the quotes that people leave off labels, annotations and arguments.
+/// Drops nulls, and restores the quotes that people leave off labels, variables, keys and arguments.
 fn tidy(value: &mut Value) {
     let quote = |value: &mut Value| {
         if value.is_number() || value.is_boolean() {
@@ -154,13 +154,25 @@ fn tidy(value: &mut Value) {
             fields.retain(|_, value| !value.is_null());
             for (key, value) in fields {
                 match (key.as_str(), value) {
-                    ("labels" | "annotations" | "matchLabels", Value::Object(map)) => {
+                    ("labels" | "annotations" | "matchLabels" | "nodeSelector" | "data", Value::Object(map))
+                        if !map.values().any(Value::is_object) =>
+                    {
                         map.retain(|_, value| !value.is_null());
                         map.values_mut().for_each(quote);
                     }
                     ("managedFields", _) => {}
+                    ("matchExpressions", Value::Array(terms)) => {
+                        terms
+                            .iter_mut()
+                            .filter_map(|term| term.get_mut("values")?.as_array_mut())
+                            .flatten()
+                            .for_each(quote);
+                    }
                     ("command" | "args", Value::Array(words)) => words.iter_mut().for_each(quote),
-                    ("name" | "namespace" | "uid" | "resourceVersion" | "message", value) => quote(value),
+                    (
+                        "name" | "namespace" | "uid" | "resourceVersion" | "message" | "key" | "path" | "value",
+                        value,
+                    ) => quote(value),
                     (_, value) => tidy(value),
                 }
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use kube::{Client, api::ListParams};
+use kube::{Client, Resource, api::ListParams};
 use strum::IntoEnumIterator;
 
 use super::{Snapshot, Supplier};
@@ -11,23 +11,30 @@ use crate::{
     cluster::{self, Cluster, Kind, Object, Source},
     error::{ApiError, Error},
     k8s,
-    model::{self, Listing},
+    model::{self, Listing, Name, Reference},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What to do with the diagnoses that the operator has stored.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Stored {
+pub enum StoredDiagnoses {
     Read,
     LeftOut,
 }
 
 /// Only pods must be readable; whatever else is not makes a note.
-pub async fn read(client: &Client, namespace: Option<&str>, home: &str, stored: Stored) -> Result<Snapshot, Error> {
+pub async fn read(
+    client: &Client,
+    namespace: Option<&str>,
+    home: &str,
+    stored: StoredDiagnoses,
+) -> Result<Snapshot, Error> {
     let of_kind = |kind: Kind| Source::new(kind, namespace.filter(|_| kind.is_namespaced()).map(Into::into));
     let home_policies = namespace.filter(|own| *own != home).map(|_| Source::new(Kind::Policy, Some(home.into())));
-    let is_wanted = |kind: &Kind| *kind != Kind::Namespace && (*kind != Kind::Diagnosis || stored == Stored::Read);
+    let is_wanted = |kind: &Kind| {
+        kind.is_cached() && *kind != Kind::Namespace && (*kind != Kind::Diagnosis || stored == StoredDiagnoses::Read)
+    };
     let mut sources: Vec<_> = Kind::iter().filter(is_wanted).map(of_kind).chain(home_policies).collect();
     sources.extend(Source::missing_node_events(&sources));
     let progress = progress("Reading objects", None);
@@ -38,8 +45,14 @@ pub async fn read(client: &Client, namespace: Option<&str>, home: &str, stored: 
     for (source, list) in sources.iter().zip(lists) {
         let failed = |error| Error::api(&format!("list {source}"), error);
         match list {
-            Ok((objects, unreadable)) => {
+            Ok(Listed { objects, whole, unreadable }) => {
                 load(&mut snapshot, source, objects);
+                if is_kept_whole(source.kind) {
+                    whole
+                        .into_iter()
+                        .for_each(|(namespace, object, json)| snapshot.objects().add(&namespace, &object, json));
+                    snapshot.objects().set_listed(source.clone());
+                }
                 if unreadable > 0 {
                     snapshot.is_partial |= source.kind == Kind::Pod;
                     snapshot.notes.add(format!("could not decode {unreadable} of the {source}"));
@@ -81,24 +94,41 @@ fn load(snapshot: &mut Snapshot, source: &Source, objects: Vec<Object>) {
     snapshot.pipeline.cluster.keep_only(source, &listing, snapshot.now);
 }
 
-/// The objects, and how many more did not decode.
-async fn list(client: &Client, source: &Source, progress: &ProgressBar) -> Result<(Vec<Object>, usize), ApiError> {
-    let api = k8s::api_of(client, source);
-    let (mut params, mut objects, mut unreadable) = (ListParams::default(), Vec::new(), 0);
+/// Nearly every check of a healthy namespace reads these, and there are far fewer of them than of pods.
+fn is_kept_whole(kind: Kind) -> bool {
+    kind == Kind::Service || kind.is_owner() && kind != Kind::ReplicaSet
+}
+
+#[derive(Default)]
+struct Listed {
+    objects: Vec<Object>,
+    /// Each with its namespace.
+    whole: Vec<(Name, Reference, Box<str>)>,
+    /// How many more did not decode.
+    unreadable: usize,
+}
+
+async fn list(client: &Client, source: &Source, progress: &ProgressBar) -> Result<Listed, ApiError> {
+    let (api, mut params, mut listed) = (k8s::api_of(client, source), ListParams::default(), Listed::default());
     if !source.field_selector.is_empty() {
         params = params.fields(source.field_selector);
     }
     let decode = |page: Vec<k8s::Raw>| {
         progress.inc(page.len() as u64);
         for raw in page {
+            if is_kept_whole(source.kind) {
+                let [namespace, name] =
+                    [raw.meta().namespace.as_deref(), raw.meta().name.as_deref()].map(Option::unwrap_or_default);
+                listed.whole.push((namespace.into(), source.kind.named(name), raw.json.get().into()));
+            }
             match cluster::decode(source.kind, raw.json.get()) {
-                Ok(object) => objects.extend(object),
-                Err(_) => unreadable += 1,
+                Ok(object) => listed.objects.extend(object),
+                Err(_) => listed.unreadable += 1,
             }
         }
     };
     k8s::for_each_page(TIMEOUT, &api, params, decode).await?;
-    Ok((objects, unreadable))
+    Ok(listed)
 }
 
 /// Draws on standard error, only on a terminal, and leaves nothing behind.

@@ -5,14 +5,13 @@ mod files;
 mod items;
 mod live;
 mod manifests;
-mod objects;
 mod saved;
 mod series;
 mod supplier;
 mod yaml;
 
 pub use files::{read as read_files, read_text};
-pub use live::{Stored, read as read_cluster};
+pub use live::{StoredDiagnoses, read as read_cluster};
 pub use manifests::for_each_manifest;
 pub use supplier::Supplier;
 
@@ -24,6 +23,7 @@ use super::{
 use crate::{
     api::PodFailureDiagnosis,
     cluster::Cluster,
+    diagnose::world::Objects,
     model::Time,
     pipeline::{Pipeline, Remark, Request, Response, Server},
     prometheus::Prometheus,
@@ -72,18 +72,18 @@ impl Snapshot {
         &self.pipeline.cluster
     }
 
+    pub fn objects(&mut self) -> &mut Objects {
+        self.pipeline.objects.get_or_insert_default()
+    }
+
     /// Answers the pipeline's requests until it has none left, and all that it has found is in its diagnoses.
     pub async fn finish(&mut self) {
-        let mut requests = self.pipeline.take_requests();
         loop {
-            let responses = self.fetch(requests).await;
-            self.pipeline.on_responses(responses, self.now);
-            requests = self.pipeline.take_requests();
-            if requests.is_empty() {
-                self.pipeline.settle(self.now);
-                requests = self.pipeline.take_requests();
-            }
-            if requests.is_empty() {
+            let requests = self.pipeline.take_requests();
+            if !requests.is_empty() {
+                let responses = self.fetch(requests).await;
+                self.pipeline.on_responses(responses, self.now);
+            } else if !self.pipeline.settle(self.now) {
                 break;
             }
         }

@@ -1,16 +1,15 @@
-//! Answers the pipeline's requests from what was saved beside the objects.
+//! Answers the pipeline's requests from the logs that were saved beside the objects.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     path::PathBuf,
 };
 
-use super::{Notes, files, objects::SavedObjects};
+use super::{Notes, files};
 use crate::{
     cluster::Cluster,
     diagnose::{
         classify::Log,
-        context::Revision,
         gather::{self, LogEnd},
     },
     model::{ContainerStatus, Name, ObjectKey, Pod},
@@ -23,9 +22,6 @@ pub struct Saved {
     pub log_files: HashMap<String, PathBuf>,
     /// By namespace, pod and container, from `kubectl cluster-info dump`.
     pub dumped_logs: HashMap<(String, String, String), String>,
-    /// By the UID of their workload and their own name.
-    pub revisions: HashMap<String, BTreeMap<String, Revision>>,
-    pub objects: SavedObjects,
 }
 
 impl Saved {
@@ -37,16 +33,8 @@ impl Saved {
                 let log = cluster.pod(key.pod).and_then(|pod| self.log(pod, &key, is_ambiguous, notes));
                 Response::Log(key, log.unwrap_or(Log::Gone))
             }
-            Request::Revisions(key, query) => {
-                let revisions = query.workload().this.uid.as_deref().and_then(|uid| self.revisions.get(uid));
-                let revisions = revisions.into_iter().flat_map(BTreeMap::values).cloned().collect();
-                Response::Revisions(key, query, Ok(revisions))
-            }
-            Request::Objects(key, _, query) => {
-                let answer = self.objects.answer(&query);
-                Response::Objects(key, query, answer)
-            }
-            Request::Series(..) => request.refused("files have no series"),
+            Request::Revisions(key, query) => Response::Revisions(key, query, Ok(Vec::new())),
+            Request::Objects(..) | Request::Series(..) => request.refused("the files hold no more"),
         };
         requests.into_iter().map(answer).collect()
     }

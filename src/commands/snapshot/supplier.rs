@@ -8,6 +8,7 @@ use kube::Client;
 use super::{Notes, live, saved::Saved};
 use crate::{
     cluster::Cluster,
+    diagnose::world::{Query, Reply},
     k8s,
     model::Digest,
     pipeline::{Request, Response},
@@ -25,6 +26,14 @@ pub enum Supplier {
 impl Supplier {
     pub fn is_live(&self) -> bool {
         matches!(self, Self::Cluster(_))
+    }
+
+    pub async fn reply_to(&self, queries: impl IntoIterator<Item = Query>) -> Vec<(Query, Option<Reply>)> {
+        let reply = async |query: Query| match self {
+            Self::Cluster(client) => (query.clone(), k8s::answer(client, &query).await),
+            Self::Files(_) => (query, None),
+        };
+        stream::iter(queries).map(reply).buffer_unordered(REQUESTS_AT_ONCE).collect().await
     }
 
     /// A response to each request. The newest log comes last, so that it is the one that is lent.

@@ -21,17 +21,17 @@ const GENERATIONS: usize = 8;
 #[derive(Default)]
 pub struct Controllers {
     /// By namespace and `Kind/name`.
-    all: HashMap<ObjectKey, Controller>,
+    all: HashMap<ObjectKey, CustomController>,
     /// Where only workloads are named, no other controller can matter.
     is_needed: bool,
 }
 
-struct Controller {
+struct CustomController {
     namespace: Name,
     reference: Reference,
     pods: Pods,
     pod_labels: Labels,
-    reading: Reading,
+    reading: ControllerRead,
     /// When to read it next. Absent while it is being read.
     due: Option<Time>,
 }
@@ -44,7 +44,7 @@ enum Pods {
     Servers,
 }
 
-enum Reading {
+enum ControllerRead {
     Unread,
     Read(Box<Owner>),
     /// With what its pods tell of it.
@@ -92,12 +92,12 @@ impl Controllers {
         if !self.is_needed {
             return;
         }
-        let controller = self.all.entry(reference.key(namespace)).or_insert_with(|| Controller {
+        let controller = self.all.entry(reference.key(namespace)).or_insert_with(|| CustomController {
             namespace: namespace.clone(),
             reference: reference.clone(),
             pods,
             pod_labels: pod_labels.clone(),
-            reading: Reading::Unread,
+            reading: ControllerRead::Unread,
             due: Some(0),
         });
         if pods > controller.pods {
@@ -109,7 +109,7 @@ impl Controllers {
     pub fn take_due(&mut self, is_followed: impl Fn(ObjectKey) -> bool, now: Time) -> Option<(Name, Reference)> {
         let (_, controller) = self.all.iter_mut().find(|(key, controller)| {
             controller.due.is_some_and(|due| due <= now)
-                && (matches!(controller.reading, Reading::Unread) || is_followed(**key))
+                && (matches!(controller.reading, ControllerRead::Unread) || is_followed(**key))
         })?;
         controller.due = None;
         Some((controller.namespace.clone(), controller.reference.clone()))
@@ -119,10 +119,10 @@ impl Controllers {
         let Some(controller) = self.all.get_mut(&key) else { return };
         controller.due = Some(now + READ_AGAIN_AFTER);
         controller.reading = match answer {
-            Ok(object) => Reading::Read(controller.decode(&object)),
-            Err(error) if error.is_not_found() => Reading::Gone,
+            Ok(object) => ControllerRead::Read(controller.decode(&object)),
+            Err(error) if error.is_not_found() => ControllerRead::Gone,
             Err(error) if error.is_outage => return,
-            Err(_) => Reading::Refused(controller.as_its_pods_tell()),
+            Err(_) => ControllerRead::Refused(controller.as_its_pods_tell()),
         };
         let parent = controller.owner().and_then(|owner| owner.controller.clone());
         if let Some(parent) = parent.filter(|parent| is_custom(parent)) {
@@ -132,7 +132,7 @@ impl Controllers {
     }
 
     pub fn are_all_read(&self) -> bool {
-        !self.all.values().any(|controller| matches!(controller.reading, Reading::Unread))
+        !self.all.values().any(|controller| matches!(controller.reading, ControllerRead::Unread))
     }
 
     pub fn owner(&self, key: ObjectKey) -> Option<&Owner> {
@@ -159,8 +159,8 @@ impl Controllers {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let refused = self.all.values().filter(|controller| matches!(controller.reading, Reading::Refused(_)));
-        let note = |Controller { reference, .. }: &Controller| {
+        let refused = self.all.values().filter(|controller| matches!(controller.reading, ControllerRead::Refused(_)));
+        let note = |CustomController { reference, .. }: &CustomController| {
             format!("cannot read {reference}, so only its pods' labels can show whether it is to be waited for")
         };
         let mut notes: Vec<_> = refused.map(note).collect();
@@ -169,9 +169,13 @@ impl Controllers {
     }
 }
 
-impl Controller {
+impl CustomController {
     fn owner(&self) -> Option<&Owner> {
-        if let Reading::Read(owner) | Reading::Refused(owner) = &self.reading { Some(owner) } else { None }
+        if let ControllerRead::Read(owner) | ControllerRead::Refused(owner) = &self.reading {
+            Some(owner)
+        } else {
+            None
+        }
     }
 
     fn decode(&self, object: &Value) -> Box<Owner> {

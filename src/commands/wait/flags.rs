@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use kube::core::Selector;
 
-use super::{Options, outcome::Outcome, traces, wanted::Wanted};
+use super::{WaitOptions, outcome::WaitOutcome, traces, wanted::Wanted};
 use crate::{
     commands::{
         Connection, Output,
@@ -63,9 +63,9 @@ impl Wait {
         }
         print_notes(&notes);
         let (home, timeout) = (connection.operator_namespace.clone(), (self.timeout > 0).then_some(self.timeout));
-        let options = Options { wanted, home, tolerance: self.tolerance, min_uptime: self.min_uptime, timeout };
+        let options = WaitOptions { wanted, home, tolerance: self.tolerance, min_uptime: self.min_uptime, timeout };
         let outcome = super::wait(client, &options, hooks).await?;
-        print_notes(&outcome.report.notes);
+        print_notes(&outcome.answer.notes);
         print(&match self.output {
             Format::Text => outcome.render(&Terminal),
             Format::Markdown => outcome.render(&Markdown),
@@ -100,7 +100,7 @@ fn print_notes(notes: &[String]) {
 }
 
 /// What is no diagnosis goes to standard error.
-fn as_list(outcome: &Outcome, output: Output) -> Result<String, Error> {
+fn as_list(outcome: &WaitOutcome, output: Output) -> Result<String, Error> {
     anstream::eprint!("{}", outcome.summary(&Terminal));
-    output.list(&outcome.report.diagnoses)
+    output.of(&outcome.answer.as_list())
 }

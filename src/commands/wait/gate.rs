@@ -32,7 +32,7 @@ pub struct Gate {
     began: Time,
     judges: HashMap<ObjectKey, Judge>,
     /// By namespace and `Kind/name`.
-    members: BTreeMap<(Name, String), Member>,
+    members: BTreeMap<(Name, String), Awaited>,
     /// How the names of the members' pods begin, in each namespace.
     pod_prefixes: HashSet<(Name, String)>,
     /// The members and their ReplicaSets. A custom controller names its pods as it likes.
@@ -42,20 +42,20 @@ pub struct Gate {
 
 /// One workload or hook, and how it stands.
 #[derive(Clone)]
-pub struct Member {
+pub struct Awaited {
     pub key: ObjectKey,
     pub namespace: Name,
     /// `Kind/name`
     pub name: String,
     /// The release that it is a hook of.
     pub hook_of: Option<String>,
-    pub state: State,
+    pub state: AwaitedState,
     /// Why some of its pods keep an earlier spec.
     pub held_back: Option<String>,
 }
 
 #[derive(Clone)]
-pub enum State {
+pub enum AwaitedState {
     /// With how far it has got.
     Waiting(String),
     RolledOut,
@@ -85,7 +85,7 @@ impl Gate {
         self.hooks.iter_mut().for_each(|hooks| hooks.observe(cluster));
         self.controllers.observe(cluster);
         // A Job that has completed stays so, even once it has been deleted and forgotten.
-        self.members.retain(|_, member| matches!(member.state, State::Completed));
+        self.members.retain(|_, member| matches!(member.state, AwaitedState::Completed));
         let mut found = Vec::new();
         for wanted in &self.wanted {
             let owners = [wanted.members(cluster), self.controllers.members(wanted, cluster)].concat();
@@ -93,11 +93,11 @@ impl Gate {
             if owners.is_empty() && !may_be_empty && !self.is_known(wanted, cluster) {
                 return Err(wanted.not_found());
             }
-            found.extend(owners.into_iter().map(|owner| Member::of(owner, None, cluster)));
+            found.extend(owners.into_iter().map(|owner| Awaited::of(owner, None, cluster)));
         }
         for hooks in &self.hooks {
             found.extend(
-                hooks.outstanding(cluster).into_iter().map(|(job, run)| Member::hook(hooks, job, run, cluster)),
+                hooks.outstanding(cluster).into_iter().map(|(job, run)| Awaited::hook(hooks, job, run, cluster)),
             );
         }
         let known_makers = self.pod_makers.len();
@@ -149,31 +149,33 @@ impl Gate {
 
     /// Brings each member's state up to date, and says whether the wait is over.
     pub fn judge(&mut self, cluster: &Cluster, is_examining: bool, now: Time) -> bool {
-        for member in self.members.values_mut().filter(|member| matches!(member.state, State::Waiting(_))) {
+        for member in self.members.values_mut().filter(|member| matches!(member.state, AwaitedState::Waiting(_))) {
             let hook_pod = self.hooks.iter().flat_map(Hooks::pods).find(|pod| pod.key() == member.key);
             let owner = hook_pod.or(self.controllers.owner(member.key)).or(cluster.owner_or_deleted(member.key));
             let (Some(owner), Some(judge)) = (owner, self.judges.get_mut(&member.key)) else {
                 continue;
             };
             match judge.decide(&RolloutProgress::of(owner, cluster), is_examining, now) {
-                Some(Decision::Done) if owner.succeeded.is_some() => member.state = State::Completed,
-                Some(Decision::Done) => member.state = State::RolledOut,
-                Some(Decision::Failed(findings)) => member.state = State::Failed { why: owner.failure(), findings },
-                Some(Decision::Stalled(stall, findings)) => member.state = State::Stalled { stall, findings },
+                Some(Decision::Done) if owner.succeeded.is_some() => member.state = AwaitedState::Completed,
+                Some(Decision::Done) => member.state = AwaitedState::RolledOut,
+                Some(Decision::Failed(findings)) => {
+                    member.state = AwaitedState::Failed { why: owner.failure(), findings }
+                }
+                Some(Decision::Stalled(stall, findings)) => member.state = AwaitedState::Stalled { stall, findings },
                 None if member.hook_of.is_some() => self.hook_last_ran = Some(now),
-                None => member.state = judge.doubt.clone().map_or(member.state.clone(), State::Waiting),
+                None => member.state = judge.doubt.clone().map_or(member.state.clone(), AwaitedState::Waiting),
             }
         }
         let helm_may_go_on = self.hook_last_ran.is_some_and(|ran| now - ran < AFTER_A_HOOK);
         let may_be_more = helm_may_go_on || !self.controllers.are_all_read();
-        self.members().any(Member::has_failed) || self.members().all(Member::is_done) && !may_be_more
+        self.members().any(Awaited::has_failed) || self.members().all(Awaited::is_done) && !may_be_more
     }
 
     pub fn hooks(&self) -> &[Hooks] {
         &self.hooks
     }
 
-    pub fn members(&self) -> impl Iterator<Item = &Member> {
+    pub fn members(&self) -> impl Iterator<Item = &Awaited> {
         self.members.values()
     }
 
@@ -190,11 +192,11 @@ impl Gate {
     }
 }
 
-impl Member {
+impl Awaited {
     fn of(owner: &Owner, hook_of: Option<String>, cluster: &Cluster) -> Self {
         let progress = RolloutProgress::of(owner, cluster);
         let (name, state, held_back) =
-            (owner.this.to_string(), State::Waiting(progress.describe()), progress.held_back());
+            (owner.this.to_string(), AwaitedState::Waiting(progress.describe()), progress.held_back());
         Self { key: owner.key(), namespace: owner.namespace.clone(), name, hook_of, state, held_back }
     }
 
@@ -206,7 +208,7 @@ impl Member {
         }
         let kind = owner.map_or("Job", |owner| &owner.this.kind);
         let (key, name) = (ObjectKey::of(&namespace, kind, hook), format!("{kind}/{hook}"));
-        Self { key, namespace, name, hook_of, state: State::Deleted(run.clone()), held_back: None }
+        Self { key, namespace, name, hook_of, state: AwaitedState::Deleted(run.clone()), held_back: None }
     }
 
     /// Pods are named after their workload, cut short to leave room for a suffix.
@@ -216,18 +218,22 @@ impl Member {
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.state, State::Failed { .. } | State::Stalled { .. } | State::Deleted(_))
+        matches!(self.state, AwaitedState::Failed { .. } | AwaitedState::Stalled { .. } | AwaitedState::Deleted(_))
     }
 
     pub fn is_done(&self) -> bool {
-        matches!(self.state, State::RolledOut | State::Completed)
+        matches!(self.state, AwaitedState::RolledOut | AwaitedState::Completed)
     }
 
     pub fn findings(&self) -> &[Finding] {
-        if let State::Failed { findings, .. } | State::Stalled { findings, .. } = &self.state { findings } else { &[] }
+        if let AwaitedState::Failed { findings, .. } | AwaitedState::Stalled { findings, .. } = &self.state {
+            findings
+        } else {
+            &[]
+        }
     }
 
     pub fn stored_diagnoses(&self) -> &[PodFailureDiagnosis] {
-        if let State::Deleted(run) = &self.state { &run.diagnoses } else { &[] }
+        if let AwaitedState::Deleted(run) = &self.state { &run.diagnoses } else { &[] }
     }
 }

@@ -21,33 +21,33 @@ use std::{
 };
 
 pub use flags::Wait;
-use gate::{Gate, Member, State};
+use gate::{Awaited, AwaitedState, Gate};
 use hooks::Hooks;
 use judge::Strictness;
 use kube::Client;
-use outcome::Outcome;
+use outcome::WaitOutcome;
 use tokio::sync::mpsc;
 use wanted::Wanted;
 
 use super::{
-    output::{Report, Unready, sanitized},
+    output::{Answer, Unready, sanitized},
     snapshot::{Snapshot, Supplier},
 };
 use crate::{
     cluster::{Cluster, Kind, Object, Source, Update},
     diagnose::notice::Patience,
     error::Error,
-    k8s::{self, Fetcher, Limits, RequestPool},
+    k8s::{self, Fetcher, PoolLimits, RequestPool},
     model::{Pod, Seconds, Time, Uid, now},
     pipeline::{self, Input, Pipeline},
-    record::{self, Finding, Recorder},
+    record::{self, Recorder},
 };
 
 const TICK: Duration = Duration::from_millis(200);
 /// How long a controller may take to make the pods or ReplicaSets by which a release is found.
 const FIRST_PODS: Seconds = 3;
 
-struct Options {
+struct WaitOptions {
     wanted: Vec<Wanted>,
     home: String,
     tolerance: Option<Seconds>,
@@ -55,14 +55,14 @@ struct Options {
     timeout: Option<Seconds>,
 }
 
-async fn wait(client: Client, options: &Options, hooks: Vec<Hooks>) -> Result<Outcome, Error> {
+async fn wait(client: Client, options: &WaitOptions, hooks: Vec<Hooks>) -> Result<WaitOutcome, Error> {
     let mut follower = Follower::new(options, hooks, now());
     let (sender, mut updates) = mpsc::channel(64);
     for source in &follower.unlisted {
         tokio::spawn(k8s::follow(client.clone(), source.clone(), sender.clone()));
     }
     let mut fetcher = Fetcher::new(client.clone(), None);
-    let mut reads = RequestPool::new(Limits { per_second: 40, at_once: 8, with_stuck_ones: 16 });
+    let mut reads = RequestPool::new(PoolLimits { per_second: 40, at_once: 8, with_stuck_ones: 16 });
     let mut ticks = tokio::time::interval(TICK);
     loop {
         tokio::select! {
@@ -90,7 +90,7 @@ async fn wait(client: Client, options: &Options, hooks: Vec<Hooks>) -> Result<Ou
 
 /// What is known of the rollouts and Jobs so far.
 struct Follower<'a> {
-    options: &'a Options,
+    options: &'a WaitOptions,
     began: Time,
     pipeline: Pipeline,
     gate: Gate,
@@ -101,11 +101,11 @@ struct Follower<'a> {
 }
 
 impl<'a> Follower<'a> {
-    fn new(options: &'a Options, hooks: Vec<Hooks>, now: Time) -> Self {
+    fn new(options: &'a WaitOptions, hooks: Vec<Hooks>, now: Time) -> Self {
         let patience = if options.tolerance.is_some() { Patience::None } else { Patience::Short };
         // Only the failure that ends the wait is investigated, for the report.
         let settings = pipeline::Settings { input: Input::Watch, patience, reads_logs: true, investigates: false };
-        let recorder = Recorder::new(record::Settings::WITHOUT_LIMITS);
+        let recorder = Recorder::new(record::RecorderSettings::WITHOUT_LIMITS);
         let mut sources: HashSet<_> = options.wanted.iter().flat_map(Wanted::sources).collect();
         sources.extend(Source::missing_node_events(&sources));
         let strictness = Strictness { tolerance: options.tolerance.unwrap_or(0), min_uptime: options.min_uptime };
@@ -175,46 +175,45 @@ impl<'a> Follower<'a> {
         self.options.timeout.is_some_and(|timeout| now - self.began >= timeout)
     }
 
-    fn outcome(&self, now: Time) -> Outcome {
+    fn outcome(&self, now: Time) -> WaitOutcome {
         let mut members: Vec<_> = self.gate.members().cloned().collect();
         members.sort_by_key(|member| (!member.has_failed(), member.is_done()));
         let wanted: Vec<_> = self.options.wanted.iter().filter(|wanted| wanted.must_have_pods()).cloned().collect();
         let notes = self.gate.notes(&self.pipeline.cluster);
-        let report = Report { now, scope: outcome::subject(&wanted), notes, ..Report::default() };
-        Outcome { wanted, members, gave_up_after: None, report }
+        let answer = Answer { now, scope: outcome::subject(&wanted), notes, ..Answer::default() };
+        WaitOutcome { wanted, members, gave_up_after: None, answer, undone: Vec::new() }
     }
 
-    fn unready(&self, is_of_interest: impl Fn(&Member) -> bool, now: Time) -> Unready {
+    fn unready(&self, is_of_interest: impl Fn(&Awaited) -> bool, now: Time) -> Unready {
         let (cluster, members) = (&self.pipeline.cluster, self.gate.members().filter(|member| is_of_interest(member)));
         let pods = members.flat_map(|member| cluster.pods_of(member.key).chain(cluster.pod_by_key(member.key)));
         Unready::among(pods, cluster, now)
     }
 
-    fn timed_out(&self, now: Time) -> Outcome {
+    fn timed_out(&self, now: Time) -> WaitOutcome {
         let mut outcome = self.outcome(now);
-        outcome.report.unready = self.unready(|member| !member.is_done(), now);
-        Outcome { gave_up_after: self.options.timeout, ..outcome }
+        outcome.answer.unready = self.unready(|member| !member.is_done(), now);
+        WaitOutcome { gave_up_after: self.options.timeout, ..outcome }
     }
 
     /// Looks for an upgrade that was undone, and for the mistake behind each failure.
-    async fn decided(self, client: Client, now: Time) -> Outcome {
+    async fn decided(self, client: Client, now: Time) -> WaitOutcome {
         let mut outcome = self.outcome(now);
-        let report = &mut outcome.report;
-        report.unready = self.unready(|member| matches!(member.state, State::Stalled { .. }), now);
+        outcome.answer.unready = self.unready(|member| matches!(member.state, AwaitedState::Stalled { .. }), now);
         for hooks in self.gate.hooks() {
-            report
-                .observations
-                .extend(undone::read(&client, hooks, &self.pipeline.cluster, now, &mut report.notes).await);
+            outcome
+                .undone
+                .extend(undone::read(&client, hooks, &self.pipeline.cluster, now, &mut outcome.answer.notes).await);
         }
-        let mut findings: Vec<_> = outcome.members.iter().flat_map(Member::findings).cloned().collect();
+        let mut findings: Vec<_> = outcome.members.iter().flat_map(Awaited::findings).cloned().collect();
         findings.sort_by_key(|finding| finding.at);
         let mut snapshot = Snapshot::new(self.pipeline.cluster, Supplier::Cluster(client), now);
         for finding in findings {
-            snapshot.pipeline.record(Finding { awaits_log: false, ..finding }, now);
+            snapshot.pipeline.record(finding, now);
         }
         snapshot.finish().await;
-        let stored = outcome.members.iter().flat_map(Member::stored_diagnoses).cloned().map(sanitized);
-        outcome.report.diagnoses = stored.chain(snapshot.diagnoses(|_| true)).collect();
+        let stored = outcome.members.iter().flat_map(Awaited::stored_diagnoses).cloned().map(sanitized);
+        outcome.answer.diagnoses = stored.chain(snapshot.diagnoses(|_| true)).collect();
         outcome
     }
 }

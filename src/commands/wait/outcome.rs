@@ -1,43 +1,48 @@
 //! How a wait ended, in words.
 
 use super::{
-    gate::{Member, State},
+    gate::{Awaited, AwaitedState},
+    undone::UndoneUpgrade,
     wanted::Wanted,
 };
 use crate::{
-    commands::output::{Layout, Report, Table, join},
+    commands::output::{Answer, Layout, Sections, Table, join},
     model::Seconds,
     text,
 };
 
-pub struct Outcome {
+pub struct WaitOutcome {
     pub wanted: Vec<Wanted>,
     /// Those that have failed come first, and those that are done last. Empty if the cluster did not answer.
-    pub members: Vec<Member>,
+    pub members: Vec<Awaited>,
     pub gave_up_after: Option<Seconds>,
-    /// The diagnoses of a failure, the pods that were still not ready, and the upgrades that were undone.
-    pub report: Report,
+    /// The diagnoses of a failure, and the pods that were still not ready.
+    pub answer: Answer,
+    pub undone: Vec<UndoneUpgrade>,
 }
 
-impl Outcome {
+impl WaitOutcome {
     pub fn exit_code(&self) -> u8 {
         match self.gave_up_after {
             Some(_) => 3,
-            None => self.members.iter().any(Member::has_failed).into(),
+            None => self.members.iter().any(Awaited::has_failed).into(),
         }
     }
 
     /// All but the diagnoses.
     pub fn summary(&self, layout: &impl Layout) -> String {
         let advice = self.members.iter().flat_map(advice).map(|advice| layout.paragraph(&text::sanitize(&advice)));
-        let undone = self.report.observations.iter().map(|observation| layout.observation(observation));
+        let undone = self
+            .undone
+            .iter()
+            .map(|it| layout.block("Undone", &text::sanitize(&it.subject), &Sections::of_words(&it.what, &it.remedy)));
         let top = [layout.headline(&text::sanitize(&self.headline())), layout.table(&self.table())];
-        join(top.into_iter().chain([layout.unready(&self.report.unready)]).chain(advice).chain(undone))
+        join(top.into_iter().chain([layout.unready(&self.answer.unready)]).chain(advice).chain(undone))
     }
 
     pub fn render(&self, layout: &impl Layout) -> String {
-        let Report { diagnoses, now, scope, .. } = &self.report;
-        let rest = Report { diagnoses: diagnoses.clone(), now: *now, scope: scope.clone(), ..Report::default() };
+        let Answer { diagnoses, now, scope, .. } = &self.answer;
+        let rest = Answer { diagnoses: diagnoses.clone(), now: *now, scope: scope.clone(), ..Answer::default() };
         let diagnoses = (!diagnoses.is_empty()).then(|| rest.render(layout));
         join([self.summary(layout)].into_iter().chain(diagnoses))
     }
@@ -54,10 +59,10 @@ impl Outcome {
         }
         match (first, &self.wanted[..]) {
             (Some(member), _) if member.has_failed() => failure(member),
-            (Some(Member { name, state: State::Completed, .. }), _) if self.is_about_one() => {
+            (Some(Awaited { name, state: AwaitedState::Completed, .. }), _) if self.is_about_one() => {
                 format!("{name} has completed.")
             }
-            (_, wanted) if !self.report.observations.is_empty() => {
+            (_, wanted) if !self.undone.is_empty() => {
                 format!("An upgrade of {} failed and was undone. What ran before it is ready again.", subject(wanted))
             }
             (_, wanted) if self.members.iter().any(|member| member.held_back.is_some()) => {
@@ -73,10 +78,10 @@ impl Outcome {
     }
 
     fn table(&self) -> Table {
-        let row = |member: &Member| {
+        let row = |member: &Awaited| {
             let hook = if member.hook_of.is_some() { " (hook)" } else { "" };
             let cells =
-                [format!("{}{hook}", member.name), member.namespace.to_string(), state(member, self.report.now)];
+                [format!("{}{hook}", member.name), member.namespace.to_string(), state(member, self.answer.now)];
             cells.map(|cell| text::sanitize(&cell)).to_vec()
         };
         Table::new(["Workload", "Namespace", "State"], self.members.iter().filter(|_| !self.is_about_one()).map(row))
@@ -91,11 +96,13 @@ pub fn subject(wanted: &[Wanted]) -> String {
     }
 }
 
-fn failure(member: &Member) -> String {
+fn failure(member: &Awaited) -> String {
     let (why, is_certain) = match &member.state {
-        State::Stalled { stall, .. } => return format!("The rollout of {} is stuck: {}.", member.name, stall.why),
-        State::Deleted(run) => (run.why.as_ref(), run.is_certain),
-        State::Failed { why, .. } => (why.as_ref(), true),
+        AwaitedState::Stalled { stall, .. } => {
+            return format!("The rollout of {} is stuck: {}.", member.name, stall.why);
+        }
+        AwaitedState::Deleted(run) => (run.why.as_ref(), run.is_certain),
+        AwaitedState::Failed { why, .. } => (why.as_ref(), true),
         _ => (None, true),
     };
     let by = if is_certain { "" } else { "by its name " };
@@ -103,27 +110,29 @@ fn failure(member: &Member) -> String {
     format!("{}{hook} has failed{}.", member.name, why.map(|why| format!(" ({why})")).unwrap_or_default())
 }
 
-fn state(member: &Member, now: Seconds) -> String {
+fn state(member: &Awaited, now: Seconds) -> String {
     match &member.state {
-        State::Waiting(progress) => progress.clone(),
-        State::RolledOut if member.held_back.is_some() => "ready, but not updated".into(),
-        State::Stalled { .. } => "stuck".into(),
-        State::RolledOut => "rolled out".into(),
-        State::Completed => "completed".into(),
-        State::Failed { .. } => "failed".into(),
-        State::Deleted(run) if run.why.is_none() && run.diagnoses.is_empty() => "deleted before it completed".into(),
-        State::Deleted(run) => format!("failed {} ago, and was deleted", text::duration(now - run.at)),
+        AwaitedState::Waiting(progress) => progress.clone(),
+        AwaitedState::RolledOut if member.held_back.is_some() => "ready, but not updated".into(),
+        AwaitedState::Stalled { .. } => "stuck".into(),
+        AwaitedState::RolledOut => "rolled out".into(),
+        AwaitedState::Completed => "completed".into(),
+        AwaitedState::Failed { .. } => "failed".into(),
+        AwaitedState::Deleted(run) if run.why.is_none() && run.diagnoses.is_empty() => {
+            "deleted before it completed".into()
+        }
+        AwaitedState::Deleted(run) => format!("failed {} ago, and was deleted", text::duration(now - run.at)),
     }
 }
 
-fn advice(member: &Member) -> Option<String> {
+fn advice(member: &Awaited) -> Option<String> {
     match &member.state {
-        State::Deleted(run) if run.diagnoses.is_empty() => Some(format!(
+        AwaitedState::Deleted(run) if run.diagnoses.is_empty() => Some(format!(
             "The log of {} was deleted with it. To see the cause, take hook-failed out of its \
              helm.sh/hook-delete-policy and upgrade again, or install poddiag's operator, which keeps the cause.",
             member.name
         )),
-        State::Stalled { stall, .. } => Some(stall.advice.clone()),
+        AwaitedState::Stalled { stall, .. } => Some(stall.advice.clone()),
         _ => member.held_back.clone(),
     }
 }

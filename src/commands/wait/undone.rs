@@ -19,7 +19,6 @@ use super::{
 use crate::{
     api::PodFailureDiagnosis,
     cluster::Cluster,
-    commands::output::Observation,
     diagnose::context::{Abandoned, Revision},
     k8s,
     model::{Labels, Owner, Reference, Time},
@@ -30,7 +29,7 @@ const ROLLED_OUT: [&str; 3] = ["Deployment", "StatefulSet", "DaemonSet"];
 const DIFFERENCES_SHOWN: usize = 5;
 
 /// What is left of a release's past.
-struct History<'a> {
+struct ReleasePast<'a> {
     hooks: &'a Hooks,
     cluster: &'a Cluster,
     workloads: Vec<(&'a Owner, Vec<Revision>)>,
@@ -48,6 +47,13 @@ struct Attempt {
     revision: Option<Abandoned>,
 }
 
+/// What became of one workload in an upgrade that failed and was undone.
+pub struct UndoneUpgrade {
+    pub subject: String,
+    pub what: Vec<String>,
+    pub remedy: String,
+}
+
 /// What cannot be read makes a note, since the upgrade could hide there.
 pub async fn read(
     client: &Client,
@@ -55,7 +61,7 @@ pub async fn read(
     cluster: &Cluster,
     now: Time,
     notes: &mut Vec<String>,
-) -> Vec<Observation> {
+) -> Vec<UndoneUpgrade> {
     let Hooks { namespace, release, .. } = hooks;
     let is_its_own = |it: &&Owner| ROLLED_OUT.contains(&&*it.this.kind) && is_in_release(it, namespace, release);
     let workloads: Vec<_> = cluster.owners().filter(is_its_own).collect();
@@ -68,11 +74,11 @@ pub async fn read(
     let unread = unread.or(events.as_ref().err().map(|error| format!("cannot list events: {error}")));
     notes.extend(unread.map(|why| format!("an upgrade that was undone can be missed: {why}")));
     let workloads = workloads.into_iter().zip(revisions.into_iter().map(Result::unwrap_or_default)).collect();
-    History { hooks, cluster, workloads, events: events.unwrap_or_default(), stored }.failed_attempts(now)
+    ReleasePast { hooks, cluster, workloads, events: events.unwrap_or_default(), stored }.failed_attempts(now)
 }
 
-impl History<'_> {
-    fn failed_attempts(&self, now: Time) -> Vec<Observation> {
+impl ReleasePast<'_> {
+    fn failed_attempts(&self, now: Time) -> Vec<UndoneUpgrade> {
         let revisions = self.workloads.iter().flat_map(|(_, revisions)| revisions);
         let last_upgrade = revisions.map(|revision| revision.created).max().unwrap_or(0);
         // A workload that an upgrade has dropped is older than that upgrade.
@@ -130,7 +136,7 @@ impl History<'_> {
         self.stored.iter().filter(move |diagnosis| diagnosis.workload_key() == key)
     }
 
-    fn describe(&self, attempt: &Attempt, trouble: &Trouble, now: Time) -> Observation {
+    fn describe(&self, attempt: &Attempt, trouble: &Trouble, now: Time) -> UndoneUpgrade {
         let (workload, ago) = (&attempt.workload, text::duration(now - trouble.at));
         let mut what = vec![match &attempt.revision {
             Some(it) => format!("Its revision {} failed {ago} ago, and it is back on an earlier spec.", it.number),
@@ -147,7 +153,7 @@ impl History<'_> {
         self.redact(workload, &mut what);
         let remedy = diagnosis.map_or_else(|| without_a_diagnosis(trouble), |it| it.status.remedy.clone());
         let subject = format!("{workload}, namespace {}", self.hooks.namespace);
-        Observation { subject, what, remedy: Some(remedy) }
+        UndoneUpgrade { subject, what, remedy }
     }
 
     fn redact(&self, workload: &Reference, lines: &mut [String]) {

@@ -1,7 +1,7 @@
 //! Containers that run but get nowhere.
 
 use super::{
-    Evidence, Facts, Failed, Scope, Source, Verdict, Words, error_remedy,
+    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, error_remedy,
     failed::{quote, quote_after_colon},
     logs::{self, LastLines, LoggedError, Process},
 };
@@ -32,10 +32,12 @@ pub(super) fn stuck_init(evidence: &Evidence, container: &Container, status: &Co
     let held_up_by = evidence.log.text().and_then(|log| logs::ongoing_trouble_of(container, log));
     let said = evidence.log.text().map(logs::last_lines);
     let facts = Facts::Stuck(Stuck::Init { running, held_up_by: held_up_by.clone(), said });
-    let mut verdict = Verdict::new(Cause::InitContainerStuck, Confidence::Medium, facts)
-        .citing(Source::Status, format!("{} is still running, so no later container can start.", container.name));
+    let mut verdict = Verdict::new(Cause::InitContainerStuck, Confidence::Medium, facts).citing(
+        EvidenceSource::Status,
+        format!("{} is still running, so no later container can start.", container.name),
+    );
     if let Some(error) = &held_up_by {
-        verdict = verdict.citing_error(Source::Log, error);
+        verdict = verdict.citing_error(EvidenceSource::Log, error);
     }
     Some(verdict.of(container).scoped(Scope::Ongoing))
 }
@@ -52,7 +54,7 @@ pub(super) fn holds_job_open(evidence: &Evidence, container: &Container, status:
     }
     let facts = Facts::Stuck(Stuck::HoldsJobOpen { worker: worker.clone() });
     let verdict = Verdict::new(Cause::StuckTerminating, Confidence::Medium, facts)
-        .citing(Source::Status, format!("{worker} exited 0 {} ago.", text::duration(evidence.now - done)));
+        .citing(EvidenceSource::Status, format!("{worker} exited 0 {} ago.", text::duration(evidence.now - done)));
     Some(verdict.of(container).scoped(Scope::Ongoing))
 }
 

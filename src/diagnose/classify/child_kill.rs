@@ -1,6 +1,6 @@
 //! The kernel killed a process for lack of memory, in a container that lives on. The pod's status shows nothing of it.
 
-use super::{Facts, Failed, Scope, Source, Verdict, Words, failed::quote, logs, memory_use};
+use super::{EvidenceSource, Facts, Failed, Scope, Verdict, Words, failed::quote, logs, memory_use};
 use crate::{
     cause::{Cause, Confidence},
     diagnose::usage::pressure::Pressure,
@@ -40,7 +40,12 @@ pub fn child_kill(container: &Container, pressure: Pressure, log: &str) -> Optio
     let peak = peak.map(|(peak, _)| format!("Its memory peaked at {}.", text::quantity(peak)));
     let verdict =
         Verdict::new(Cause::OOMKilled, confidence, Facts::ChildKill(facts)).of(container).scoped(Scope::Ongoing);
-    Some(verdict.citing_all(Source::Log, logged).citing_all(Source::Prometheus, peak).citing(Source::Prometheus, count))
+    Some(
+        verdict
+            .citing_all(EvidenceSource::Log, logged)
+            .citing_all(EvidenceSource::Prometheus, peak)
+            .citing(EvidenceSource::Prometheus, count),
+    )
 }
 
 impl ChildKill {

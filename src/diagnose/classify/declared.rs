@@ -1,7 +1,7 @@
 //! Causes that the workload's own team has declared.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Source, Verdict, Words, error_remedy,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Verdict, Words, error_remedy,
     failed::{quote, quote_after_colon},
     logs::{self, LoggedError, Process},
 };
@@ -27,7 +27,7 @@ pub(super) fn by_pattern(evidence: &Evidence, ending: &Ending) -> Option<Ruling>
     let declaration = format!("{declared_by} says that this line means {cause}.");
     let facts = Facts::Declared(Declared::Pattern { line: line.into(), declared_by });
     let verdict = Verdict::new(cause, evidence.trust_in(source), facts);
-    Some(verdict.of(ending.container).citing(source, line).citing(Source::Declared, declaration).into())
+    Some(verdict.of(ending.container).citing(source, line).citing(EvidenceSource::Declared, declaration).into())
 }
 
 pub(super) fn by_exit_code(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
@@ -47,7 +47,7 @@ pub(super) fn by_exit_code(evidence: &Evidence, ending: &Ending) -> Option<Rulin
     if let Some((source, line, _)) = said {
         verdict = verdict.citing(source, line);
     }
-    Some(verdict.of(ending.container).citing(Source::Declared, declaration).into())
+    Some(verdict.of(ending.container).citing(EvidenceSource::Declared, declaration).into())
 }
 
 impl Declared {

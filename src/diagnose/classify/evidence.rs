@@ -1,6 +1,6 @@
 //! What the rules may look at.
 
-use super::Source;
+use super::EvidenceSource;
 use crate::{
     cause::{Cause, Confidence},
     cluster::policy::PodPolicy,
@@ -121,13 +121,16 @@ impl<'a> Evidence<'a> {
     }
 
     /// All that the run said.
-    pub fn last_words<'b>(&'b self, ending: &'b Ending) -> [(Source, &'b str); 2] {
-        [(Source::TerminationMessage, &ending.run.message), (Source::Log, self.log.text().unwrap_or_default())]
+    pub fn last_words<'b>(&'b self, ending: &'b Ending) -> [(EvidenceSource, &'b str); 2] {
+        [
+            (EvidenceSource::TerminationMessage, &ending.run.message),
+            (EvidenceSource::Log, self.log.text().unwrap_or_default()),
+        ]
     }
 
     /// The most confidence that a text from this source can give.
-    pub fn trust_in(&self, source: Source) -> Confidence {
-        let is_of_another_run = source == Source::Log && matches!(self.log, Log::Borrowed(_));
+    pub fn trust_in(&self, source: EvidenceSource) -> Confidence {
+        let is_of_another_run = source == EvidenceSource::Log && matches!(self.log, Log::Borrowed(_));
         if is_of_another_run { Confidence::Medium } else { Confidence::High }
     }
 

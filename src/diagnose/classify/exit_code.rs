@@ -1,10 +1,10 @@
 //! What an exit code says when nothing else speaks.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Log, Ruling, Source, Verdict, Words,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Log, Ruling, Verdict, Words,
     failed::quote,
     logs::{self, LastLines},
-    memory::Limit,
+    memory::MemoryLimit,
 };
 use crate::{
     cause::{Cause, Confidence, convention, of_exit_code, signal},
@@ -19,7 +19,7 @@ pub struct BareExit {
     said: Option<LastLines>,
     /// Why poddiag may not quote its log, if so.
     withheld: Option<String>,
-    memory_limit: Limit,
+    memory_limit: MemoryLimit,
 }
 
 pub(super) fn success(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
@@ -34,23 +34,25 @@ pub(super) fn by_code(evidence: &Evidence, ending: &Ending) -> Verdict {
     let is_a_blind_guess = said.is_none() && cause != Cause::MigrationFailed;
     let confidence = if is_a_blind_guess { Confidence::Low } else { Confidence::Medium };
     let withheld = if let Log::Withheld(why) = evidence.log { Some(why.clone()) } else { None };
-    let facts = Facts::Exit(BareExit { said, withheld, memory_limit: Limit::of(evidence, ending.container) });
+    let facts = Facts::Exit(BareExit { said, withheld, memory_limit: MemoryLimit::of(evidence, ending.container) });
     let mut verdict = Verdict::new(cause, confidence, facts).of(ending.container);
     verdict.evidence.extend(last_error);
     match evidence.log {
-        Log::Gone => verdict.citing(Source::Log, "Not available: the kubelet no longer has it"),
-        Log::Unavailable(why) | Log::Withheld(why) => verdict.citing(Source::Log, format!("Not available: {why}")),
+        Log::Gone => verdict.citing(EvidenceSource::Log, "Not available: the kubelet no longer has it"),
+        Log::Unavailable(why) | Log::Withheld(why) => {
+            verdict.citing(EvidenceSource::Log, format!("Not available: {why}"))
+        }
         _ => verdict,
     }
 }
 
 /// How its termination message ends if that holds an error, or else its log, and the error's whole line.
-fn read(evidence: &Evidence, ending: &Ending) -> (Option<LastLines>, Option<(Source, String)>) {
+fn read(evidence: &Evidence, ending: &Ending) -> (Option<LastLines>, Option<(EvidenceSource, String)>) {
     if let (lines, Some(error)) = logs::last_lines_and_error(&ending.run.message) {
-        return (Some(lines), Some((Source::TerminationMessage, error)));
+        return (Some(lines), Some((EvidenceSource::TerminationMessage, error)));
     }
     let (lines, error) = evidence.log.text().map(logs::last_lines_and_error).unzip();
-    (lines, error.flatten().map(|error| (Source::Log, error)))
+    (lines, error.flatten().map(|error| (EvidenceSource::Log, error)))
 }
 
 impl BareExit {

@@ -6,6 +6,8 @@ use crate::{
     text,
 };
 
+const THROTTLED_PERCENT: u8 = 25;
+
 /// What a person reads.
 #[derive(Clone, Debug)]
 pub struct Words {
@@ -25,6 +27,7 @@ impl Words {
 ///
 /// A proven verdict is put into words again when its log comes, with the pod as it is by then. So what can be edited
 /// in a live pod, such as an image or resources, must be in that verdict's facts.
+#[derive(Clone, Copy)]
 pub struct Failed<'a> {
     pub workload: &'a Workload,
     pub pod: Option<&'a Pod>,
@@ -66,6 +69,12 @@ impl Failed<'_> {
 
     pub fn memory_use(&self) -> Option<&MemoryUse> {
         self.usage?.memory.as_ref()
+    }
+
+    /// The CPU limit and how often it held the container back, if that was often enough to matter.
+    pub fn throttling(&self) -> Option<(&str, u8)> {
+        let percent = self.usage?.throttled.filter(|percent| *percent >= THROTTLED_PERCENT)?;
+        Some((self.container?.cpu_limit.as_deref()?, percent))
     }
 
     /// " after 5s", or nothing where that is unknown.
@@ -111,12 +120,6 @@ impl Failed<'_> {
     /// The next step where there is nothing to add to the program's own words.
     pub fn read_the_log(&self) -> String {
         format!("Its log shows what led up to that:\n{}", self.logs())
-    }
-
-    /// The arguments that name the workload to kubectl.
-    pub fn kubectl_target(&self) -> String {
-        let workload = &self.workload.object;
-        format!("-n {} {}/{}", self.namespace(), workload.kind.to_lowercase(), workload.name)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A postStart hook failed, and the kubelet killed its container.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Source, Verdict, Words, evidence::SLACK, failed::quote, kill, logs,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Verdict, Words, evidence::SLACK, failed::quote, kill, logs,
 };
 use crate::cause::{Cause, Confidence};
 
@@ -37,14 +37,14 @@ pub(super) fn unannounced_kill(evidence: &Evidence, ending: &Ending) -> Option<R
     {
         return None;
     }
-    Some(killed(evidence, ending, Confidence::Medium).citing(Source::History, kill::REPEATS).into())
+    Some(killed(evidence, ending, Confidence::Medium).citing(EvidenceSource::History, kill::REPEATS).into())
 }
 
 fn killed(evidence: &Evidence, ending: &Ending, confidence: Confidence) -> Verdict {
     let waiting = evidence.pod.status(&ending.container.name).and_then(|status| status.waiting());
     let error = waiting.filter(|waiting| waiting.reason == "PostStartHookError").map(|waiting| &waiting.message);
     let verdict = Verdict::new(Cause::HookFailed, confidence, Facts::Hook(HookFailure::Killed));
-    verdict.of(ending.container).citing_all(Source::Status, error)
+    verdict.of(ending.container).citing_all(EvidenceSource::Status, error)
 }
 
 impl HookFailure {

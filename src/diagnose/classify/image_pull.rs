@@ -11,7 +11,7 @@ pub struct PullFailure {
     image: Name,
     /// The image volume that needs it, if not the container itself.
     volume: Option<Name>,
-    obstacle: Obstacle,
+    obstacle: PullObstacle,
     /// The runtime's reason, without the layers around it.
     reason: String,
     mirrors_failed: bool,
@@ -19,7 +19,7 @@ pub struct PullFailure {
 
 /// What stands in the way, most telling first. A login that fails on the network is no refused login.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Obstacle {
+enum PullObstacle {
     NeverPulled,
     BadName,
     ShortName,
@@ -38,26 +38,26 @@ enum Obstacle {
 }
 
 /// In the order in which they are looked for in one error.
-const WORDS: [(Obstacle, &[&str]); 13] = [
-    (Obstacle::NeverPulled, &["pull policy of never"]),
-    (Obstacle::BadName, &["invalid reference", "couldn't parse image"]),
-    (Obstacle::ShortName, &["short name mode", "short-name", "unqualified-search"]),
-    (Obstacle::KubeletRate, &["qps exceeded"]),
-    (Obstacle::Architecture, &["no match for platform", "no matching manifest", "no image found in"]),
-    (Obstacle::NoSpace, &["no space left"]),
-    (Obstacle::RegistryRate, &["toomanyrequests", "too many requests", "rate limit"]),
-    (Obstacle::Certificate, &["x509", "certificate", "http response to https"]),
+const WORDS: [(PullObstacle, &[&str]); 13] = [
+    (PullObstacle::NeverPulled, &["pull policy of never"]),
+    (PullObstacle::BadName, &["invalid reference", "couldn't parse image"]),
+    (PullObstacle::ShortName, &["short name mode", "short-name", "unqualified-search"]),
+    (PullObstacle::KubeletRate, &["qps exceeded"]),
+    (PullObstacle::Architecture, &["no match for platform", "no matching manifest", "no image found in"]),
+    (PullObstacle::NoSpace, &["no space left"]),
+    (PullObstacle::RegistryRate, &["toomanyrequests", "too many requests", "rate limit"]),
+    (PullObstacle::Certificate, &["x509", "certificate", "http response to https"]),
     (
-        Obstacle::RegistryDown,
+        PullObstacle::RegistryDown,
         &["internal server error", "bad gateway", "service unavailable", "gateway time", "registry is unavailable"],
     ),
     (
-        Obstacle::Network,
+        PullObstacle::Network,
         &["no such host", "timeout", "timed out", "connection re", "unreachable", "no route", "lookup ", "dial tcp"],
     ),
-    (Obstacle::TooSlow, &["deadline exceeded", "context canceled"]),
-    (Obstacle::Denied, &["unauthorized", "forbidden", "denied", "authoriz", "authenticat", "credentials"]),
-    (Obstacle::NoSuchImage, &["not found", "manifest unknown", "name unknown", "notfound"]),
+    (PullObstacle::TooSlow, &["deadline exceeded", "context canceled"]),
+    (PullObstacle::Denied, &["unauthorized", "forbidden", "denied", "authoriz", "authenticat", "credentials"]),
+    (PullObstacle::NoSuchImage, &["not found", "manifest unknown", "name unknown", "notfound"]),
 ];
 
 /// What the kubelet puts between the errors of several attempts.
@@ -75,7 +75,7 @@ pub(super) fn explain(evidence: &Evidence, container: &Container, message: &str)
     let (obstacle, why) = reasons
         .map(|why| (obstacle(why, image), why))
         .min_by_key(|(obstacle, _)| *obstacle)
-        .unwrap_or((Obstacle::Other, ""));
+        .unwrap_or((PullObstacle::Other, ""));
     let facts = PullFailure {
         image: image.clone(),
         volume: volume.map(|volume| volume.name.clone()),
@@ -139,20 +139,20 @@ fn last_link<'a>(error: &'a str, image: &str) -> &'a str {
     why.rsplit("desc = ").next().unwrap_or(why)
 }
 
-fn obstacle(why: &str, image: &str) -> Obstacle {
+fn obstacle(why: &str, image: &str) -> PullObstacle {
     // Names and URLs may hold any word.
     let repository = image.rsplit('/').next().and_then(|name| name.split([':', '@']).next()).unwrap_or(image);
     let is_a_name = |word: &&str| word.contains('/') || word.split([':', '@', ',', '"']).any(|part| part == repository);
     let prose = why.split(' ').filter(|word| !is_a_name(word)).collect::<Vec<_>>().join(" ").to_lowercase();
     let found = WORDS.iter().find(|(_, words)| words.iter().any(|word| prose.contains(word)));
-    found.map_or(Obstacle::Other, |(obstacle, _)| *obstacle)
+    found.map_or(PullObstacle::Other, |(obstacle, _)| *obstacle)
 }
 
 impl PullFailure {
     /// Whether another name for the container's own image could help.
     pub fn is_of_the_name(&self) -> bool {
         self.volume.is_none()
-            && matches!(self.obstacle, Obstacle::NeverPulled | Obstacle::BadName | Obstacle::NoSuchImage)
+            && matches!(self.obstacle, PullObstacle::NeverPulled | PullObstacle::BadName | PullObstacle::NoSuchImage)
     }
 
     pub(super) fn words(&self, failed: &Failed) -> Words {
@@ -169,56 +169,56 @@ impl PullFailure {
         let (image, node) = (&self.image, failed.node());
         let says = |words| self.reason.contains(words);
         match self.obstacle {
-        Obstacle::NeverPulled => format!("Load the image onto {node}, or set imagePullPolicy: IfNotPresent."),
-        Obstacle::BadName => "Correct the image name: lower case, with no spaces or unfilled variables.".into(),
-        Obstacle::ShortName => {
+        PullObstacle::NeverPulled => format!("Load the image onto {node}, or set imagePullPolicy: IfNotPresent."),
+        PullObstacle::BadName => "Correct the image name: lower case, with no spaces or unfilled variables.".into(),
+        PullObstacle::ShortName => {
             let on_docker_hub = if image.contains('/') { "docker.io" } else { "docker.io/library" };
             format!(
                 "This node's runtime does not guess the registry. Write the image's name in full: on Docker Hub, \
                  that is {on_docker_hub}/{image}."
             )
         }
-        Obstacle::KubeletRate => format!(
+        PullObstacle::KubeletRate => format!(
             "The image is not at fault: the kubelet on {node} limits how many pulls start each second, and will try \
              again. If this keeps coming back, raise its registryPullQPS and registryBurst."
         ),
-        Obstacle::Architecture => {
+        PullObstacle::Architecture => {
             "Publish the image for this node's architecture, or keep the pod on nodes that it is built for.".into()
         }
-        Obstacle::NoSpace => format!("Free disk space on {node}."),
-        Obstacle::RegistryRate => "The registry is rate-limiting: pull with credentials or through a mirror.".into(),
-        Obstacle::Certificate if says("HTTP response to HTTPS") => {
+        PullObstacle::NoSpace => format!("Free disk space on {node}."),
+        PullObstacle::RegistryRate => "The registry is rate-limiting: pull with credentials or through a mirror.".into(),
+        PullObstacle::Certificate if says("HTTP response to HTTPS") => {
             format!("The registry speaks plain HTTP. Give it TLS, or mark it as insecure in the runtime of {node}.")
         }
-        Obstacle::Certificate if says("expired") => {
+        PullObstacle::Certificate if says("expired") => {
             format!("Renew the registry's certificate. If that is valid, the clock of {node} is wrong.")
         }
-        Obstacle::Certificate if says("is valid for") || says("SANs") => {
+        PullObstacle::Certificate if says("is valid for") || says("SANs") => {
             "Name the registry by a host that its certificate covers.".into()
         }
-        Obstacle::Certificate => format!("Make the runtime of {node} trust the registry's certificate."),
-        Obstacle::RegistryDown => {
+        PullObstacle::Certificate => format!("Make the runtime of {node} trust the registry's certificate."),
+        PullObstacle::RegistryDown => {
             "The registry or its login server is failing. The kubelet will try again; meanwhile, see the registry's \
              status."
                 .into()
         }
-        Obstacle::Network if says("lookup ") || says("no such host") => format!(
+        PullObstacle::Network if says("lookup ") || says("no such host") => format!(
             "Node {node} cannot resolve that host. If it is spelt right, check the node's own DNS: a node does not \
                  use the cluster's."
         ),
-        Obstacle::Network if says("connection refused") => {
+        PullObstacle::Network if says("connection refused") => {
             format!("Nothing answers {node} at that address. Start the registry, or correct its host and port.")
         }
-        Obstacle::Network => {
+        PullObstacle::Network => {
             format!("Node {node} cannot reach the registry or its login server. Let it through the firewall or proxy.")
         }
-        Obstacle::TooSlow => format!(
+        PullObstacle::TooSlow => format!(
             "The pull did not finish in time. Check the network and disk of {node}; for a very large image, raise \
              the runtime's pull time-out."
         ),
-        Obstacle::NoSuchImage => "That name or tag is not in the registry: correct it, or push the image.".into(),
-        Obstacle::Denied => credentials_remedy(failed),
-        Obstacle::Other => format!("Pull it by hand on {node} to see the whole error:\ncrictl pull {image}"),
+        PullObstacle::NoSuchImage => "That name or tag is not in the registry: correct it, or push the image.".into(),
+        PullObstacle::Denied => credentials_remedy(failed),
+        PullObstacle::Other => format!("Pull it by hand on {node} to see the whole error:\ncrictl pull {image}"),
     }
     }
 }

@@ -1,7 +1,7 @@
 //! What the process said before it died.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Source, Verdict, Words, error_remedy,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Verdict, Words, error_remedy,
     logs::{self, LoggedError, Process},
 };
 use crate::cause::{Cause, Confidence, signal};
@@ -20,7 +20,7 @@ pub(super) fn last_words(evidence: &Evidence, ending: &Ending) -> Option<Ruling>
     let errors = texts.filter_map(|(source, text)| Some((source, logs::fatal_error_of(ending.container, text)?)));
     // With FallbackToLogsOnError the message is a cut copy of the log, so the log wins where it knows more.
     let (source, error) = errors.max_by_key(|(source, error)| {
-        (error.cause != Cause::ApplicationPanic, error.confidence, *source == Source::TerminationMessage)
+        (error.cause != Cause::ApplicationPanic, error.confidence, *source == EvidenceSource::TerminationMessage)
     })?;
     let confidence = credible(&error, ending.run.exit_code)?.min(evidence.trust_in(source));
     let verdict = Verdict::new(error.cause.clone(), confidence, Facts::LastWords(LastWords::Logged(error.clone())));
@@ -57,7 +57,7 @@ pub(super) fn like_the_run_before(evidence: &Evidence, ending: &Ending) -> Optio
     }
     let facts = Facts::LastWords(LastWords::LikeTheRunBefore { remedy: previous.remedy.clone() });
     let verdict = Verdict::new(previous.cause.clone(), Confidence::Medium, facts);
-    Some(verdict.of(ending.container).citing(Source::History, "This run's log could not be read.").into())
+    Some(verdict.of(ending.container).citing(EvidenceSource::History, "This run's log could not be read.").into())
 }
 
 impl LastWords {

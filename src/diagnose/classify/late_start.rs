@@ -2,7 +2,7 @@
 
 use super::{
     Evidence, logs,
-    probe_answer::{Answer, FailedProbe, ProbeKind},
+    probe_answer::{FailedProbe, ProbeKind, ProbeResult},
     readiness::Blocker,
 };
 use crate::model::{Action, ContainerStatus, Role, Seconds};
@@ -52,7 +52,7 @@ fn answers_too_late(probe: &FailedProbe, log: &str) -> bool {
         let words: Vec<_> = line.split([' ', '"', '=', ',']).collect();
         words.contains(&path.as_str()) && words.contains(&"200")
     };
-    probe.answer() == Answer::TimedOut && log.lines().rev().take(LINES_AFTER_A_START).any(is_answered)
+    probe.answer() == ProbeResult::TimedOut && log.lines().rev().take(LINES_AFTER_A_START).any(is_answered)
 }
 
 /// A start that waits for a server is common, and gets the usual time.

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Source, Verdict, Words, crash_loop::START_UP, evidence::SLACK,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Verdict, Words, crash_loop::START_UP, evidence::SLACK,
     failed::quote, memory_use,
 };
 use crate::{
     cause::{Cause, Confidence},
     diagnose::usage::{Doubt, Pattern},
-    model::{Condition, Container, Event, Heap, Run, Seconds},
+    model::{Condition, Container, Event, Run, Seconds},
     text,
 };
 
@@ -17,7 +17,7 @@ const MEBIBYTE: u64 = 1 << 20;
 
 /// The memory limit that was in force.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Limit {
+pub enum MemoryLimit {
     Container(u64),
     /// The container has none of its own.
     Pod(u64),
@@ -29,7 +29,7 @@ pub(super) enum Limit {
     None,
 }
 
-impl Limit {
+impl MemoryLimit {
     pub fn of(evidence: &Evidence, container: &Container) -> Self {
         let granted = evidence.pod.status(&container.name).and_then(|status| status.memory_limit).map(u64::from);
         match (container.memory_limit, granted) {
@@ -50,7 +50,7 @@ impl Limit {
     }
 }
 
-impl fmt::Display for Limit {
+impl fmt::Display for MemoryLimit {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let whose = if matches!(self, Self::Pod(_)) { "the pod's" } else { "its" };
         match self.bytes() {
@@ -63,11 +63,11 @@ impl fmt::Display for Limit {
 
 #[derive(Clone, Debug)]
 pub struct OomKill {
-    limit: Limit,
-    request: Option<u64>,
+    pub limit: MemoryLimit,
+    pub request: Option<u64>,
     pending_resize: Option<Condition>,
     shortage: Shortage,
-    sign: Sign,
+    sign: OomSign,
     /// How long the run before lasted, if it was OOM-killed too.
     lived_before: Option<Seconds>,
 }
@@ -83,7 +83,7 @@ enum Shortage {
 
 /// What shows that the OOM killer ended the run.
 #[derive(Clone, Copy, Debug)]
-enum Sign {
+enum OomSign {
     RuntimesFlag,
     AnotherRun,
     NodesEvent,
@@ -95,17 +95,17 @@ pub(super) fn oom_kill(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
         return None;
     }
     let system_oom = system_oom(evidence, ending);
-    let shortage = if system_oom.is_some() || Limit::of(evidence, ending.container) == Limit::None {
+    let shortage = if system_oom.is_some() || MemoryLimit::of(evidence, ending.container) == MemoryLimit::None {
         Shortage::Node
     } else if evidence.node_events_are_hidden {
         Shortage::Either
     } else {
         Shortage::Container
     };
-    let mut verdict = Verdict::proven(Cause::OOMKilled, facts(evidence, ending, shortage, Sign::RuntimesFlag));
+    let mut verdict = Verdict::proven(Cause::OOMKilled, facts(evidence, ending, shortage, OomSign::RuntimesFlag));
     if shortage == Shortage::Either {
         let why = "The Events of nodes may not be read here. SystemOOM in kubectl describe node would clear the limit.";
-        verdict = verdict.at_most(Confidence::Medium).citing(Source::Access, why);
+        verdict = verdict.at_most(Confidence::Medium).citing(EvidenceSource::Access, why);
     }
     if may_be_an_old_kill(run) {
         verdict = verdict.at_most(Confidence::Medium);
@@ -126,25 +126,26 @@ pub(super) fn unflagged_repeat(evidence: &Evidence, ending: &Ending) -> Option<R
     if ending.run.exit_code != 137 || !follows_one && !is_beside_one {
         return None;
     }
-    let shortage = if Limit::of(evidence, container) == Limit::None { Shortage::Node } else { Shortage::Container };
+    let shortage =
+        if MemoryLimit::of(evidence, container) == MemoryLimit::None { Shortage::Node } else { Shortage::Container };
     let verdict =
-        Verdict::new(Cause::OOMKilled, Confidence::Medium, facts(evidence, ending, shortage, Sign::AnotherRun));
+        Verdict::new(Cause::OOMKilled, Confidence::Medium, facts(evidence, ending, shortage, OomSign::AnotherRun));
     let why = "Another run was OOM-killed. The runtime sometimes misses that and reports only the exit code.";
-    Some(verdict.of(container).citing(Source::History, why).into())
+    Some(verdict.of(container).citing(EvidenceSource::History, why).into())
 }
 
 /// On some kernels the runtime does not learn of a kill by the node's own OOM killer.
 pub(super) fn unflagged_node_kill(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
     let event = system_oom(evidence, ending).filter(|_| ending.run.exit_code == 137)?;
-    let facts = facts(evidence, ending, Shortage::Node, Sign::NodesEvent);
+    let facts = facts(evidence, ending, Shortage::Node, OomSign::NodesEvent);
     Some(Verdict::new(Cause::OOMKilled, Confidence::Medium, facts).of(ending.container).citing_events([event]).into())
 }
 
-fn facts(evidence: &Evidence, ending: &Ending, shortage: Shortage, sign: Sign) -> Facts {
+fn facts(evidence: &Evidence, ending: &Ending, shortage: Shortage, sign: OomSign) -> Facts {
     let killed_before = ending.previous.as_ref().filter(|previous| previous.cause == Cause::OOMKilled);
     let lived_before = killed_before.and_then(|previous| previous.lived);
     Facts::Oom(OomKill {
-        limit: Limit::of(evidence, ending.container),
+        limit: MemoryLimit::of(evidence, ending.container),
         request: ending.container.memory_request,
         pending_resize: evidence.pod.pending_resize().cloned(),
         shortage,
@@ -168,86 +169,67 @@ impl OomKill {
 
     /// The container's own limit, if the run ended by reaching it.
     pub fn limit_reached(&self, failed: &Failed) -> Option<u64> {
-        let Limit::Container(bytes) = self.limit else { return None };
+        let MemoryLimit::Container(bytes) = self.limit else { return None };
         (self.shortage != Shortage::Node && !may_be_an_old_kill(failed.run?)).then_some(bytes)
     }
 
     fn summary(&self, failed: &Failed) -> String {
         let (name, after, limit) = (failed.name(), failed.after(), self.limit);
         match (self.sign, failed.exit_code()) {
-            (Sign::RuntimesFlag, 137) => format!("{name} was OOM-killed{after} {}.", self.circumstance(failed)),
-            (Sign::RuntimesFlag, code) => format!(
+            (OomSign::RuntimesFlag, 137) => format!("{name} was OOM-killed{after} {}.", self.circumstance(failed)),
+            (OomSign::RuntimesFlag, code) => format!(
                 "{name} was OOM-killed{after} {}: the kernel killed one of its processes, and the main one exited \
                  {code}.",
                 self.circumstance(failed)
             ),
-            (Sign::AnotherRun, _) => format!(
+            (OomSign::AnotherRun, _) => format!(
                 "{name} was killed (137){after}, most likely by the OOM killer as in another of its runs; it has \
                  {limit}."
             ),
-            (Sign::NodesEvent, _) => format!("{} just as node {} ran out of memory.", failed.exited(), failed.node()),
+            (OomSign::NodesEvent, _) => {
+                format!("{} just as node {} ran out of memory.", failed.exited(), failed.node())
+            }
         }
     }
 
     fn circumstance(&self, failed: &Failed) -> String {
         let (node, limit) = (failed.node(), self.limit);
         match self.shortage {
-            Shortage::Node if limit == Limit::None => format!("when node {node} ran out of memory; it has {limit}"),
+            Shortage::Node if limit == MemoryLimit::None => {
+                format!("when node {node} ran out of memory; it has {limit}")
+            }
             Shortage::Node => format!("when node {node} ran out of memory, not at {limit}"),
             Shortage::Either => format!("at {limit}, unless node {node} ran out of memory"),
             Shortage::Container => format!("at {limit}"),
         }
     }
 
+    pub fn is_of_the_node(&self) -> bool {
+        self.shortage == Shortage::Node
+    }
+
+    /// Whether a higher limit has been asked for already.
+    pub fn awaits_a_resize(&self) -> bool {
+        matches!(self.limit, MemoryLimit::Resizing { in_force, wanted } if wanted > in_force) && !self.is_of_the_node()
+    }
+
+    /// The checks add a size.
     fn remedy(&self, failed: &Failed) -> String {
-        if let Limit::Resizing { in_force, wanted } = self.limit
-            && wanted > in_force
-            && self.shortage != Shortage::Node
-        {
-            return finish_the_resize(failed, wanted, self.pending_resize.as_ref());
-        }
-        let on_the_node = (self.shortage == Shortage::Node).then(|| {
-            format!("The node ran short, so a higher limit alone will not help: find what fills {}.", failed.node())
-        });
-        let sentences = [
-            on_the_node,
-            self.on_the_request(failed),
-            self.on_the_heap(failed),
-            self.on_the_timing(failed),
-            Some(self.new_size(failed)),
-        ];
-        sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
-    }
-
-    fn on_the_request(&self, failed: &Failed) -> Option<String> {
-        let name = failed.name();
-        match self.request {
-            None if !matches!(self.limit, Limit::Pod(_)) => {
-                Some(format!("{name} has no memory request, so no memory is set aside for it."))
+        match self.limit {
+            MemoryLimit::Resizing { wanted, .. } if self.awaits_a_resize() => {
+                finish_the_resize(failed, wanted, self.pending_resize.as_ref())
             }
-            Some(request) if self.shortage == Shortage::Node => Some(format!(
-                "{name} requests {}; the kernel first kills what is furthest above its request.",
-                text::quantity(request)
-            )),
-            _ => None,
+            _ if self.is_of_the_node() => {
+                format!("The node ran short, so a higher limit alone will not help: find what fills {}.", failed.node())
+            }
+            _ => self.on_the_timing(failed).unwrap_or_else(|| "Give it more memory, or have it use less.".into()),
         }
-    }
-
-    fn on_the_heap(&self, failed: &Failed) -> Option<String> {
-        let heap = failed.container?.heap.as_ref()?;
-        let limit = self.limit.bytes().filter(|&limit| limit < room_for(heap))?;
-        let how = if heap.bytes > limit { "exceeds" } else { "leaves too little of" };
-        let [size, fitting, limit] = [heap.bytes, limit / 4 * 3, limit].map(text::quantity);
-        Some(format!(
-            "Its heap setting ({}, {size}) {how} the limit of {limit}: lower it to {fitting}, or raise the limit.",
-            heap.flag
-        ))
     }
 
     fn on_the_timing(&self, failed: &Failed) -> Option<String> {
         let doubt = failed.memory_use().map(|memory| &memory.pattern);
         let is_explained = matches!(doubt, Some(Pattern::Unknown(Doubt::HeapSetting | Doubt::StillStarting)));
-        let lived = failed.lived().filter(|_| self.shortage != Shortage::Node && !is_explained)?;
+        let lived = failed.lived().filter(|_| !is_explained)?;
         let took = text::duration(lived);
         Some(match self.lived_before {
             _ if lived < START_UP => format!("It dies at start, so it needs more than {} just to come up.", self.limit),
@@ -259,30 +241,6 @@ impl OomKill {
             _ => format!("It died after {took} at work: look for a peak in load, or a leak if that time repeats."),
         })
     }
-
-    fn new_size(&self, failed: &Failed) -> String {
-        let name = failed.name();
-        let old_limit = self.limit.bytes();
-        let for_the_heap = failed.container.and_then(|container| container.heap.as_ref()).map_or(0, room_for);
-        let too_little = if self.shortage == Shortage::Node { self.request.or(old_limit) } else { old_limit };
-        let doubled = too_little.map_or(512 * MEBIBYTE, |bytes| bytes.saturating_mul(2));
-        let size = doubled.max(for_the_heap).max(16 * MEBIBYTE);
-        let request = text::quantity(size);
-        let limit = text::quantity(size.max(old_limit.unwrap_or(0)));
-        let change = match self.limit {
-            Limit::Pod(_) => {
-                format!(" a memory limit of {limit} in the pod's spec.resources, which all its containers share.")
-            }
-            _ => memory_use::set_resources(failed, &format!("--limits=memory={limit} --requests=memory={request}"))
-                .unwrap_or_else(|| format!(" a memory limit of {limit} and a request of {request} on {name}.")),
-        };
-        format!("As a starting point, to be checked against real use:{change}")
-    }
-}
-
-/// A runtime needs about a third more than its heap.
-pub fn room_for(heap: &Heap) -> u64 {
-    (heap.bytes / 3).saturating_mul(4)
 }
 
 /// A higher limit has been asked for already, so asking for more would only wait as well.

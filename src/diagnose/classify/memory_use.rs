@@ -1,6 +1,6 @@
 //! What the memory curve of a run says, and what to do about it.
 
-use super::{Failed, memory::room_for};
+use super::Failed;
 use crate::{
     api,
     diagnose::usage::{Doubt, MemoryUse, Pattern},
@@ -69,38 +69,13 @@ pub fn remedy(memory: &MemoryUse, failed: &Failed) -> Option<String> {
                 failed.logs()
             )
         }
-        Pattern::TooSmall { peak, .. } => {
-            let size = quantity(failed.fitting_limit()?);
-            let command = set_resources(failed, &format!("--limits=memory={size}"));
-            let ending = command.map_or(".".into(), |command| format!(":{command}"));
-            format!(
-                "Raise the memory limit of {} to {size}, which leaves room above its peak of {}{ending}",
-                failed.name(),
-                quantity(peak)
-            )
-        }
         Pattern::Unknown(Doubt::OnlyTheEndSeen) => {
             "Watch its memory over a whole run. If that never levels off, find the leak with heap profiles. If it does, \
              raise the limit."
                 .into()
         }
-        Pattern::Unknown(_) => return None,
+        Pattern::TooSmall { .. } | Pattern::Unknown(_) => return None,
     })
-}
-
-/// The command on a line of its own, for a workload whose template can be changed.
-pub fn set_resources(failed: &Failed, flags: &str) -> Option<String> {
-    let has_a_template =
-        matches!(&*failed.workload.object.kind, "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "CronJob");
-    has_a_template.then(|| format!("\nkubectl set resources {} -c {} {flags}", failed.kubectl_target(), failed.name()))
-}
-
-impl Failed<'_> {
-    /// The memory limit that the measured need and the heap setting call for.
-    pub fn fitting_limit(&self) -> Option<u64> {
-        let for_the_heap = self.container?.heap.as_ref().map_or(0, room_for);
-        Some(self.memory_use()?.fitting_limit()?.max(for_the_heap))
-    }
 }
 
 /// In the shortest unit of time that gives a few mebibytes.

@@ -33,20 +33,18 @@ mod terminating;
 mod verdict;
 mod waiting;
 
-pub use alive::Stuck;
 pub use child_kill::child_kill;
 pub use crash_loop::crash_loop;
 pub use evidence::{Ending, Evidence, JobEnd, Log, Previous};
 pub use failed::{Failed, Words};
-pub use last_words::LastWords;
 pub use late_start::late_starters;
-pub use memory::room_for;
+pub use memory::{MemoryLimit, OomKill};
 pub use never_ran::{Missing, NeverRan};
 pub use owner::{OwnerFailure, owner};
-pub use probe_answer::{FailedProbe, Misfit, ProbeKind};
+pub use probe_answer::{Misfit, ProbeKind};
 pub use readiness::NotReady;
 pub use scheduling::{Unscheduled, help_is_coming};
-pub use verdict::{Facts, Scope, Source, Verdict};
+pub use verdict::{EvidenceSource, Facts, Scope, Verdict};
 pub use waiting::waits_for;
 
 use super::logs;
@@ -64,10 +62,10 @@ impl From<Verdict> for Ruling {
     }
 }
 
-type Rule = fn(&Evidence, &Ending) -> Option<Ruling>;
+type RunRule = fn(&Evidence, &Ending) -> Option<Ruling>;
 
 /// What the platform did outranks what the process said, which outranks its exit code.
-const RULES: &[Rule] = &[
+const RULES: &[RunRule] = &[
     start_error::failed_start,
     stopped::ended_with_its_pod,
     memory::oom_kill,
@@ -95,7 +93,7 @@ pub fn run(evidence: &Evidence, ending: &Ending) -> Option<Verdict> {
         Some(Ruling::Failure(verdict)) => *verdict,
         None => exit_code::by_code(evidence, ending),
     };
-    Some(verdict.citing(Source::Status, describe(evidence, ending)))
+    Some(verdict.citing(EvidenceSource::Status, describe(evidence, ending)))
 }
 
 /// "app exited 1 after 5s (reason Error, run 3)"

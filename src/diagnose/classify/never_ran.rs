@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Evidence, Facts, Failed, Scope, Source, Verdict, Words, failed::quote, hook::HookFailure, image_pull, start_error,
+    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, failed::quote, hook::HookFailure, image_pull,
+    start_error,
 };
 use crate::{
     cause::{Cause, Confidence},
@@ -65,7 +66,12 @@ pub(super) fn waiting(evidence: &Evidence, container: &Container, status: &Conta
         }
         _ => return None,
     };
-    Some(verdict.of(container).citing(Source::Status, format!("{}: {message}", waiting.reason)).scoped(Scope::Ongoing))
+    Some(
+        verdict
+            .of(container)
+            .citing(EvidenceSource::Status, format!("{}: {message}", waiting.reason))
+            .scoped(Scope::Ongoing),
+    )
 }
 
 fn bad_sub_path(message: &str) -> Option<Verdict> {

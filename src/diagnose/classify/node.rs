@@ -1,6 +1,6 @@
 //! The pod's node was lost, removed or rebooted.
 
-use super::{Ending, Evidence, Facts, Failed, Ruling, Scope, Source, Verdict, Words};
+use super::{Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Scope, Verdict, Words};
 use crate::{
     cause::{Cause, Confidence},
     model::{Event, NodeHealth, Run, Seconds},
@@ -87,7 +87,7 @@ pub(super) fn lost(evidence: &Evidence) -> Verdict {
     let is_deleted = evidence.node.is_some_and(|node| node.deleted.is_some());
     let condition = evidence.node.filter(|_| evidence.node_is_down()).map(|node| &node.ready);
     Verdict::proven(Cause::NodeLost, Facts::Node(NodeFailure::Lost { is_deleted }))
-        .citing_all(Source::Condition, condition.map(|ready| format!("{}: {}", ready.reason, ready.message)))
+        .citing_all(EvidenceSource::Condition, condition.map(|ready| format!("{}: {}", ready.reason, ready.message)))
 }
 
 /// Whether the runtime says that it did not see this run end. CRI-O says so only with an exit code that cannot be.

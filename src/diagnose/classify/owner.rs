@@ -1,7 +1,7 @@
 //! Failures that show only on a pod's owner.
 
 use super::{
-    Facts, Failed, JobEnd, Scope, Source, Verdict, Words,
+    EvidenceSource, Facts, Failed, JobEnd, Scope, Verdict, Words,
     failed::{advice, of_duration, quote},
 };
 use crate::{
@@ -47,12 +47,12 @@ pub fn owner(owner: &Owner, events: &[&Event]) -> Option<Verdict> {
         message.split_once("is forbidden: ").map_or(message.trim_start_matches("Error creating: "), |(_, why)| why);
     let verdict =
         Verdict::proven(Cause::PodCreationRefused, Facts::Owner(OwnerFailure::PodsRefused { reason: why.into() }));
-    Some(verdict.citing(Source::Owner, format!("{}: {message}", owner.this)).scoped(Scope::Ongoing))
+    Some(verdict.citing(EvidenceSource::Owner, format!("{}: {message}", owner.this)).scoped(Scope::Ongoing))
 }
 
 pub(super) fn job_deadline(job: &JobEnd) -> Verdict {
     Verdict::proven(Cause::DeadlineExceeded, Facts::Owner(OwnerFailure::JobDeadline(job.deadline)))
-        .citing(Source::Owner, format!("{}: {}", job.condition.reason, job.condition.message))
+        .citing(EvidenceSource::Owner, format!("{}: {}", job.condition.reason, job.condition.message))
         .scoped(Scope::Job)
 }
 

@@ -1,12 +1,12 @@
 //! The kubelet killed a container over its liveness or startup probe.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Log, Ruling, Source, Verdict, Words,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Log, Ruling, Verdict, Words,
     evidence::SLACK,
     kill,
     logs::{self, LoggedError},
-    probe_answer::{Answer, FailedProbe, Misfit, ProbeKind},
-    probe_remedy::{Record, Trouble, allowance, logged_meanwhile},
+    probe_answer::{FailedProbe, Misfit, ProbeKind, ProbeResult},
+    probe_remedy::{ProbeTrouble, Record, logged_meanwhile},
 };
 use crate::{
     cause::{Cause, Confidence},
@@ -62,13 +62,13 @@ pub(super) fn unannounced_kill(evidence: &Evidence, ending: &Ending) -> Option<R
     let signs = KILLERS.into_iter().filter_map(|kind| Some((kind, sign_of_a_kill(evidence, ending, kind)?)));
     let (kind, sign) = signs.max_by_key(|(_, sign)| *sign)?;
     let (source, why) = match sign {
-        Sign::FailingToTheEnd => (Source::Timing, "The probe was failing right up to the end of this run."),
-        Sign::LikeTheRunBefore => (Source::History, kill::REPEATS),
+        Sign::FailingToTheEnd => (EvidenceSource::Timing, "The probe was failing right up to the end of this run."),
+        Sign::LikeTheRunBefore => (EvidenceSource::History, kill::REPEATS),
         Sign::TimingAfterEarlierKills => {
-            (Source::Timing, "The probe killed earlier runs, and this one ended just when it would have.")
+            (EvidenceSource::Timing, "The probe killed earlier runs, and this one ended just when it would have.")
         }
         Sign::TimingAlone => {
-            (Source::Timing, "No Event is left, but the run ended just when the probe would have killed it.")
+            (EvidenceSource::Timing, "No Event is left, but the run ended just when the probe would have killed it.")
         }
     };
     let confidence = if sign == Sign::TimingAlone { Confidence::Low } else { Confidence::Medium };
@@ -172,8 +172,12 @@ impl ProbeKill {
         let probe = &self.probe;
         let said = if probe.output().is_empty() { String::new() } else { format!(": {}", probe.output()) };
         let state = format!("{} was killed{} because {probe} failed{said}.", failed.name(), failed.after());
+        self.trouble(failed).words(&state, failed)
+    }
+
+    pub(super) fn trouble(&self, failed: &Failed) -> ProbeTrouble<'_> {
         let (held_up_by, logged) = (self.held_up_by.as_ref(), self.logged.as_ref());
-        Trouble { probe, record: self.record(failed), held_up_by, logged }.words(&state, failed)
+        ProbeTrouble { probe: &self.probe, record: self.record(failed), held_up_by, logged }
     }
 
     pub fn never_passed(&self) -> bool {
@@ -191,17 +195,16 @@ impl ProbeKill {
     fn record(&self, failed: &Failed) -> Record {
         match failed.container.and_then(|container| container.startup.as_ref()) {
             _ if self.probe.kind == ProbeKind::Startup => Record::NeverPassed,
-            Some(startup) if self.failed_from_within(allowance(startup)) => Record::Unknown,
+            Some(startup) if self.failed_from_within(startup.allowance()) => Record::Unknown,
             None if self.never_passed() => Record::NeverPassed,
             _ => Record::HadPassed,
         }
     }
 
-    /// Whether the log can explain what the probe got. `investigate` reads the log of a port that never opened.
+    /// Whether the log can explain what the probe got.
     fn needs_the_log(&self) -> bool {
         match self.probe.answer() {
-            Answer::Unknown => false,
-            Answer::Refused => !self.never_passed(),
+            ProbeResult::Unknown => false,
             _ => !self.probe.misfit.as_ref().is_some_and(Misfit::is_plain),
         }
     }

@@ -19,7 +19,7 @@ pub enum ProbeKind {
 }
 
 impl ProbeKind {
-    pub(super) fn of(self, container: &Container) -> Option<&ArcIntern<Probe>> {
+    pub fn of(self, container: &Container) -> Option<&ArcIntern<Probe>> {
         match self {
             Self::Startup => container.startup.as_ref(),
             Self::Liveness => container.liveness.as_ref(),
@@ -49,7 +49,7 @@ pub struct FailedProbe {
 
 /// What a failing probe got.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Answer {
+pub(super) enum ProbeResult {
     /// No Event says.
     Unknown,
     Refused,
@@ -73,6 +73,10 @@ impl FailedProbe {
         self.output.as_deref().unwrap_or_default()
     }
 
+    pub fn has_timed_out(&self) -> bool {
+        self.answer() == ProbeResult::TimedOut
+    }
+
     pub fn was_refused(&self) -> bool {
         self.output().contains("connection refused")
     }
@@ -80,30 +84,30 @@ impl FailedProbe {
     /// Whether a program that gets too little CPU would fail it in this way.
     pub fn may_be_slow(&self, never_passed: bool) -> bool {
         match self.answer() {
-            Answer::TimedOut | Answer::Unknown => true,
-            Answer::Refused => never_passed,
-            Answer::Status(_) | Answer::Other => false,
+            ProbeResult::TimedOut | ProbeResult::Unknown => true,
+            ProbeResult::Refused => never_passed,
+            ProbeResult::Status(_) | ProbeResult::Other => false,
         }
     }
 
     /// From "dial tcp 10.0.0.9:8080: connect: connection refused", since the spec may only name the port.
     pub(super) fn refused_port(&self) -> Option<u16> {
-        let (address, _) = self.output().split_once(": connect: ").filter(|_| self.answer() == Answer::Refused)?;
+        let (address, _) = self.output().split_once(": connect: ").filter(|_| self.answer() == ProbeResult::Refused)?;
         address.rsplit(':').next()?.parse().ok()
     }
 
-    pub(super) fn answer(&self) -> Answer {
-        let Some(output) = &self.output else { return Answer::Unknown };
+    pub(super) fn answer(&self) -> ProbeResult {
+        let Some(output) = &self.output else { return ProbeResult::Unknown };
         let says = |words: &[&str]| words.iter().any(|word| output.contains(word));
         let is_exec = self.spec.as_ref().is_some_and(|probe| matches!(probe.action, Action::Exec { .. }));
         match http_status(output) {
-            Some(status) => Answer::Status(status),
+            Some(status) => ProbeResult::Status(status),
             // A command's own output can tell of any other time-out or refusal.
-            None if is_exec && says(&["command timed out", "\" timed out"]) => Answer::TimedOut,
-            None if is_exec => Answer::Other,
-            None if self.was_refused() => Answer::Refused,
-            None if says(&["deadline exceeded", "timed out", "i/o timeout", "Client.Timeout"]) => Answer::TimedOut,
-            None => Answer::Other,
+            None if is_exec && says(&["command timed out", "\" timed out"]) => ProbeResult::TimedOut,
+            None if is_exec => ProbeResult::Other,
+            None if self.was_refused() => ProbeResult::Refused,
+            None if says(&["deadline exceeded", "timed out", "i/o timeout", "Client.Timeout"]) => ProbeResult::TimedOut,
+            None => ProbeResult::Other,
         }
     }
 

@@ -4,17 +4,9 @@ use super::{
     Failed, Words, alive,
     failed::quote,
     logs::{self, Complaint, LoggedError},
-    memory_use,
-    probe_answer::{Answer, FailedProbe, Misfit, ProbeKind},
+    probe_answer::{FailedProbe, Misfit, ProbeKind, ProbeResult},
 };
-use crate::{
-    cause::Cause,
-    cluster::units,
-    model::{Action, Probe, Seconds},
-    text,
-};
-
-const THROTTLED_PERCENT: u8 = 25;
+use crate::{cause::Cause, model::Probe, text};
 
 /// Whether the probe has passed in this run.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,9 +17,9 @@ pub(super) enum Record {
     Unknown,
 }
 
-pub(super) struct Trouble<'a> {
+pub struct ProbeTrouble<'a> {
     pub probe: &'a FailedProbe,
-    pub record: Record,
+    pub(super) record: Record,
     pub held_up_by: Option<&'a LoggedError>,
     pub logged: Option<&'a Complaint>,
 }
@@ -37,9 +29,9 @@ pub(super) fn logged_meanwhile(probe: &FailedProbe, log: &str) -> Option<Complai
     logs::recent_complaint(log).filter(|_| !probe.misfit.as_ref().is_some_and(Misfit::is_plain))
 }
 
-impl Trouble<'_> {
+impl ProbeTrouble<'_> {
     /// `state` is the sentence that says what happened.
-    pub fn words(&self, state: &str, failed: &Failed) -> Words {
+    pub(super) fn words(&self, state: &str, failed: &Failed) -> Words {
         if let Some(error) = self.held_up_by {
             let Words { summary, remedy } = alive::held_up(state, error, failed);
             let caution = "Restarts will not help: keep that server out of what the livenessProbe checks.";
@@ -50,7 +42,7 @@ impl Trouble<'_> {
             let lead = if logged.is_an_error { "Its last logged error" } else { "It warns" };
             format!(" {lead}: {}.", quote(&logged.message))
         });
-        let throttling = throttling(failed).map(|(limit, percent)| {
+        let throttling = failed.throttling().map(|(limit, percent)| {
             format!(" It was throttled at its CPU limit of {limit} in {percent}% of the periods in which it ran.")
         });
         Words::new(
@@ -70,16 +62,32 @@ impl Trouble<'_> {
         let of_a_misfit = probe.misfit_remedy(self.error(), failed).filter(|_| self.record != Record::HadPassed);
         let of_the_relay = || probe.relay_remedy(failed).filter(|_| self.error().is_none());
         of_a_misfit.or_else(of_the_relay).unwrap_or_else(|| match probe.answer() {
-            Answer::Status(status) => self.on_a_status(status, spec, failed),
-            Answer::TimedOut => self.on_a_time_out(spec, failed),
-            Answer::Refused => self.on_a_refusal(spec, failed),
-            Answer::Other | Answer::Unknown => self.on_any_failure(spec, failed),
+            ProbeResult::Status(status) => self.on_a_status(status, spec, failed),
+            ProbeResult::TimedOut => self.on_a_time_out(spec, failed),
+            ProbeResult::Refused => self.on_a_refusal(spec, failed),
+            ProbeResult::Other | ProbeResult::Unknown => self.on_any_failure(spec, failed),
         })
     }
 
     /// Whether more time could be all that it needs. An unready pod is reported only when that is ruled out.
     fn may_be_starting(&self) -> bool {
         self.record == Record::NeverPassed && self.probe.kind != ProbeKind::Readiness && self.error().is_none()
+    }
+
+    pub fn has_never_passed(&self) -> bool {
+        self.record == Record::NeverPassed
+    }
+
+    /// Whether nothing but a slow start explains what the probe got.
+    pub fn may_need_more_time(&self, failed: &Failed) -> bool {
+        let probe = self.probe;
+        let is_explained =
+            self.held_up_by.is_some() || probe.misfit_remedy(None, failed).or(probe.relay_remedy(failed)).is_some();
+        let fits = matches!(
+            probe.answer(),
+            ProbeResult::Status(503) | ProbeResult::Refused | ProbeResult::Other | ProbeResult::Unknown
+        );
+        self.may_be_starting() && fits && !is_explained
     }
 
     fn next_step(&self, failed: &Failed) -> String {
@@ -95,7 +103,7 @@ impl Trouble<'_> {
         let name = failed.name();
         // 503 is how a server says "not yet".
         if status == 503 && self.may_be_starting() {
-            return format!("{name} is up, but still answered 503. {}", self.more_time(spec));
+            return format!("{name} is up, but still answered 503. {}", time_given(spec));
         }
         let finding = match (status, self.record) {
             (429, _) => return format!("{name} rate-limits its own probe (429). Exempt that path from the limit."),
@@ -109,8 +117,8 @@ impl Trouble<'_> {
         let (name, kind, timeout) = (failed.name(), self.probe.kind, spec.timeout);
         let finding =
             format!("{name} did not answer within the timeoutSeconds of its {kind}Probe, which is {timeout}.");
-        if let Some((limit, _)) = throttling(failed) {
-            return format!("{finding} {}", more_cpu(limit, failed));
+        if failed.throttling().is_some() {
+            return finding;
         }
         if self.error().is_some() {
             return format!("{finding} {}", self.next_step(failed));
@@ -125,19 +133,19 @@ impl Trouble<'_> {
     }
 
     fn on_a_refusal(&self, spec: &Probe, failed: &Failed) -> String {
-        let Some(port) = port_of(&spec.action) else { return self.on_any_failure(spec, failed) };
+        let Some(port) = spec.action.port() else { return self.on_any_failure(spec, failed) };
         let (name, next_step) = (failed.name(), self.next_step(failed));
         if self.record == Record::HadPassed {
             return format!("The probe had been passing, until {name} stopped listening on port {port}. {next_step}");
         }
-        let rest = if self.may_be_starting() { self.more_time(spec) } else { next_step };
+        let rest = if self.may_be_starting() { time_given(spec) } else { next_step };
         format!("{name} did not listen on port {port} of the pod's IP. {rest}")
     }
 
     fn on_any_failure(&self, spec: &Probe, failed: &Failed) -> String {
         let next_step = self.next_step(failed);
         if self.may_be_starting() {
-            format!("The probe never passed, so check that it asks the right thing. {}", self.more_time(spec))
+            format!("The probe never passed, so check that it asks the right thing. {}", time_given(spec))
         } else if self.probe.kind == ProbeKind::Readiness {
             format!("Nothing restarts {} for this, and it gets no traffic meanwhile. {next_step}", failed.name())
         } else if self.record == Record::HadPassed {
@@ -146,61 +154,9 @@ impl Trouble<'_> {
             next_step
         }
     }
-
-    fn more_time(&self, spec: &Probe) -> String {
-        let allowed = format!("It gets about {}. If it is only slow to start", text::duration(allowance(spec)));
-        // Three times what it has now and at least five minutes, at one attempt in ten seconds.
-        let threshold = (3 * allowance(spec) / 10).max(30);
-        if self.probe.kind == ProbeKind::Startup {
-            let threshold = (10 * threshold / spec.period).max(2 * spec.failure_threshold);
-            return format!("{allowed}, raise the startupProbe's failureThreshold to {threshold}.");
-        }
-        match as_yaml(&spec.action) {
-            Some(action) => {
-                format!("{allowed}, add:\nstartupProbe: {{{action}, periodSeconds: 10, failureThreshold: {threshold}}}")
-            }
-            None => format!(
-                "{allowed}, copy the livenessProbe of its manifest as a startupProbe with failureThreshold: \
-                 {threshold}."
-            ),
-        }
-    }
 }
 
-/// The CPU limit and how often it held the container back, if that was often enough to matter.
-fn throttling<'a>(failed: &'a Failed) -> Option<(&'a str, u8)> {
-    let percent = failed.usage?.throttled.filter(|percent| *percent >= THROTTLED_PERCENT)?;
-    Some((failed.container?.cpu_limit.as_deref()?, percent))
-}
-
-/// What it would use without the limit cannot be seen.
-fn more_cpu(limit: &str, failed: &Failed) -> String {
-    let millicores = (2000.0 * units::number(limit).unwrap_or(0.0)).max(250.0).round();
-    let command = memory_use::set_resources(failed, &format!("--limits=cpu={millicores}m"));
-    format!(
-        "Raise its CPU limit of {limit}. If it uses up the new one too, it is overloaded or stuck in a loop. As a starting \
-         point:{}",
-        command.unwrap_or_else(|| format!(" {millicores}m."))
-    )
-}
-
-/// The time that a probe gives, as people work it out from its settings.
-pub(super) fn allowance(probe: &Probe) -> Seconds {
-    probe.initial_delay + probe.period * probe.failure_threshold
-}
-
-fn port_of(action: &Action) -> Option<&str> {
-    let (Action::Http { port, .. } | Action::Tcp { port } | Action::Grpc { port }) = action else { return None };
-    Some(port)
-}
-
-fn as_yaml(action: &Action) -> Option<String> {
-    Some(match action {
-        Action::Http { path, port } => format!("httpGet: {{path: {}, port: {port}}}", serde_json::json!(path)),
-        Action::Tcp { port } => format!("tcpSocket: {{port: {port}}}"),
-        Action::Grpc { port } => format!("grpc: {{port: {port}}}"),
-        Action::Exec { words, .. } => format!("exec: {{command: {}}}", serde_json::json!(words)),
-        Action::Sleep(seconds) => format!("sleep: {{seconds: {seconds}}}"),
-        Action::Relayed => return None,
-    })
+/// The check probe-too-early says how to give it more.
+fn time_given(spec: &Probe) -> String {
+    format!("It gets about {}.", text::duration(spec.allowance()))
 }

@@ -1,13 +1,13 @@
 //! Pods that run, but are kept from serving by a probe or a readiness gate.
 
 use super::{
-    Evidence, Facts, Failed, Scope, Source, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words,
     alive::GENEROUS_START,
     failed::quote,
     late_start,
     logs::{self, LoggedError},
     probe_answer::{FailedProbe, ProbeKind},
-    probe_remedy::{Record, Trouble, logged_meanwhile},
+    probe_remedy::{ProbeTrouble, Record, logged_meanwhile},
 };
 use crate::{
     cause::{Cause, Confidence},
@@ -24,7 +24,7 @@ const MISFIT_LASTS: Seconds = 30;
 pub enum NotReady {
     Probe {
         probe: Box<FailedProbe>,
-        history: History,
+        history: ReadinessHistory,
         held_up_by: Option<LoggedError>,
         /// The last error in its log.
         logged: Option<logs::Complaint>,
@@ -43,13 +43,13 @@ pub enum NotReady {
 
 /// How a container has fared, and for how long.
 #[derive(Clone, Copy, Debug)]
-pub enum History {
+pub enum ReadinessHistory {
     LostReadiness(Seconds),
     Flapping(Seconds),
     NeverReady(Seconds),
 }
 
-impl History {
+impl ReadinessHistory {
     pub fn was_never_ready(self) -> bool {
         matches!(self, Self::NeverReady(_))
     }
@@ -105,11 +105,11 @@ pub(super) fn not_ready(
     let allowed: Seconds = [&container.startup, &container.readiness].into_iter().flatten().map(|it| it.allows()).sum();
     let has_had_its_time = running >= GENEROUS_START + allowed;
     let history = if unready >= UNREADY {
-        History::LostReadiness(unready)
+        ReadinessHistory::LostReadiness(unready)
     } else if seen_unready >= UNREADY {
-        History::Flapping(seen_unready)
+        ReadinessHistory::Flapping(seen_unready)
     } else if was_never_ready && (has_had_its_time || late_start::is_hopeless(evidence, &blocker, status)) {
-        History::NeverReady(running)
+        ReadinessHistory::NeverReady(running)
     } else {
         return None;
     };
@@ -122,7 +122,7 @@ pub(super) fn not_ready(
     let confidence = if rests_on_the_log { Confidence::Medium } else { Confidence::High };
     let mut verdict = Verdict::new(Cause::RunningNotReady, confidence, facts)
         .citing_events(blocker.report)
-        .citing(Source::Status, format!("{} is running, after {restarts}.", container.name));
+        .citing(EvidenceSource::Status, format!("{} is running, after {restarts}.", container.name));
     if let Some((source, error)) = &obstacle {
         verdict = verdict.citing_error(*source, error);
     }
@@ -130,14 +130,14 @@ pub(super) fn not_ready(
 }
 
 /// What the log says is wrong, or the dependency that the probe says is down.
-fn obstacle(evidence: &Evidence, container: &Container, probe: &FailedProbe) -> Option<(Source, LoggedError)> {
+fn obstacle(evidence: &Evidence, container: &Container, probe: &FailedProbe) -> Option<(EvidenceSource, LoggedError)> {
     if let Some(error) = evidence.log.text().and_then(|log| logs::ongoing_trouble_of(container, log)) {
-        return Some((Source::Log, error));
+        return Some((EvidenceSource::Log, error));
     }
     // A refused or timed-out probe names the pod's own address, which is no dependency.
     let Action::Exec { .. } = probe.spec.as_ref()?.action else { return None };
     let error = logs::failing_dependency(probe.output())?;
-    (!error.dependency()?.is_loopback()).then_some((Source::Probe, error))
+    (!error.dependency()?.is_loopback()).then_some((EvidenceSource::Probe, error))
 }
 
 /// When the pod stopped being ready, if that was while all its containers ran.
@@ -181,20 +181,25 @@ pub(super) fn closed_gate(evidence: &Evidence) -> Option<Verdict> {
     }
     let verdict =
         Verdict::proven(Cause::RunningNotReady, Facts::NotReady(NotReady::Gate { gate: gate.clone(), waited }));
-    Some(verdict.citing(Source::Condition, format!("{} is not True.", gate.name)).scoped(Scope::Ongoing))
+    Some(verdict.citing(EvidenceSource::Condition, format!("{} is not True.", gate.name)).scoped(Scope::Ongoing))
 }
 
 impl NotReady {
+    pub(super) fn trouble(&self) -> Option<(ProbeTrouble<'_>, ReadinessHistory)> {
+        let (probe, history, held_up_by, logged) = match self {
+            Self::Probe { probe, history, held_up_by, logged } => (&**probe, *history, held_up_by.as_ref(), logged),
+            Self::Misfit { probe, running, logged } => (probe, ReadinessHistory::NeverReady(*running), None, logged),
+            _ => return None,
+        };
+        let record = if history.was_never_ready() { Record::NeverPassed } else { Record::HadPassed };
+        Some((ProbeTrouble { probe, record, held_up_by, logged: logged.as_ref() }, history))
+    }
+
     pub(super) fn words(&self, failed: &Failed) -> Words {
         match self {
-            Self::Probe { probe, history, held_up_by, logged } => {
-                let record = if history.was_never_ready() { Record::NeverPassed } else { Record::HadPassed };
-                let trouble = Trouble { probe, record, held_up_by: held_up_by.as_ref(), logged: logged.as_ref() };
-                trouble.words(&state(failed, *history, probe), failed)
-            }
-            Self::Misfit { probe, running, logged } => {
-                let trouble = Trouble { probe, record: Record::NeverPassed, held_up_by: None, logged: logged.as_ref() };
-                trouble.words(&state(failed, History::NeverReady(*running), probe), failed)
+            Self::Probe { .. } | Self::Misfit { .. } => {
+                let (trouble, history) = self.trouble().expect("these two are of a probe");
+                trouble.words(&state(failed, history, trouble.probe), failed)
             }
             Self::Gate { gate, waited } => Words::new(
                 format!("The pod's containers are ready, but for {} {}.", text::duration(*waited), describe_gate(gate)),
@@ -204,13 +209,13 @@ impl NotReady {
     }
 }
 
-fn state(failed: &Failed, history: History, probe: &FailedProbe) -> String {
+fn state(failed: &Failed, history: ReadinessHistory, probe: &FailedProbe) -> String {
     let history = match history {
-        History::LostReadiness(time) => format!("has been unready for {}", text::duration(time)),
-        History::Flapping(time) => {
+        ReadinessHistory::LostReadiness(time) => format!("has been unready for {}", text::duration(time)),
+        ReadinessHistory::Flapping(time) => {
             format!("keeps turning unready, for {} of the last few minutes", text::duration(time))
         }
-        History::NeverReady(time) => format!("has not become ready in {}", text::duration(time)),
+        ReadinessHistory::NeverReady(time) => format!("has not become ready in {}", text::duration(time)),
     };
     format!("{} is running but {history}; {}.", failed.name(), probe.describe())
 }

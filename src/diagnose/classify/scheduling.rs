@@ -1,7 +1,7 @@
 //! Pods that no node takes.
 
 use super::{
-    Evidence, Facts, Failed, Scope, Source, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words,
     failed::{advice, quote},
 };
 use crate::{
@@ -144,7 +144,11 @@ fn unbound_claim(evidence: &Evidence, message: Option<&str>) -> Option<Verdict> 
         return None;
     }
     let facts = Facts::Unscheduled(Unscheduled::UnboundClaim { claim: claim.into(), error: error.message.clone() });
-    Some(Verdict::proven(Cause::Unschedulable, facts).citing_events([error]).citing_all(Source::Scheduler, message))
+    Some(
+        Verdict::proven(Cause::Unschedulable, facts)
+            .citing_events([error])
+            .citing_all(EvidenceSource::Scheduler, message),
+    )
 }
 
 fn no_node_fits(evidence: &Evidence, message: &str) -> Verdict {
@@ -157,7 +161,7 @@ fn no_node_fits(evidence: &Evidence, message: &str) -> Verdict {
         None => None,
     });
     let facts = Facts::Unscheduled(Unscheduled::NoNodeFits { reason: reason.into(), autoscaler });
-    Verdict::proven(Cause::Unschedulable, facts).citing(Source::Scheduler, message).citing_events(refusal)
+    Verdict::proven(Cause::Unschedulable, facts).citing(EvidenceSource::Scheduler, message).citing_events(refusal)
 }
 
 fn unattended(evidence: &Evidence) -> Option<Verdict> {
@@ -167,14 +171,14 @@ fn unattended(evidence: &Evidence) -> Option<Verdict> {
     let may_take = if template.claims.is_empty() { 120 } else { 660 };
     let verdict = match evidence.scheduler_fault.filter(|_| template.scheduler == "default-scheduler") {
         Some(fault) => Verdict::proven(Cause::Unschedulable, Facts::Unscheduled(Unscheduled::SchedulerDown))
-            .citing(Source::ControlPlane, fault),
+            .citing(EvidenceSource::ControlPlane, fault),
         None if waited >= may_take => {
             let facts = Unscheduled::Unattended { scheduler: template.scheduler.clone(), waited };
             Verdict::new(Cause::Unschedulable, Confidence::Medium, Facts::Unscheduled(facts))
         }
         None => return None,
     };
-    Some(verdict.citing(Source::Status, "The pod has no node and no PodScheduled condition."))
+    Some(verdict.citing(EvidenceSource::Status, "The pod has no node and no PodScheduled condition."))
 }
 
 impl Unscheduled {

@@ -1,8 +1,8 @@
 //! Runs that ended after a request to stop.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Log, Ruling, Source, Verdict, Words, evidence::SLACK, failed::quote_after_colon,
-    kill, logs,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Log, Ruling, Verdict, Words, evidence::SLACK,
+    failed::quote_after_colon, kill, logs,
 };
 use crate::{
     cause::{Cause, Confidence},
@@ -38,7 +38,7 @@ pub enum Delay {
     IgnoredSignal(Option<String>),
 }
 
-struct Request {
+struct StopRequest {
     /// Unknown if the kubelet's final delete has overwritten it, or the node's clock is off.
     at: Option<Time>,
     grace: Seconds,
@@ -56,7 +56,7 @@ pub(super) fn restart_on_request(evidence: &Evidence, ending: &Ending) -> Option
     (announced || ending.edited && ending.looks_stopped()).then_some(Ruling::NoFailure)
 }
 
-fn request(evidence: &Evidence, ending: &Ending) -> Option<Request> {
+fn request(evidence: &Evidence, ending: &Ending) -> Option<StopRequest> {
     let pod = evidence.pod;
     let (started, finished) = ending.span()?;
     if !ending.is_last(pod) {
@@ -70,17 +70,17 @@ fn request(evidence: &Evidence, ending: &Ending) -> Option<Request> {
     let grace = given.map_or(pod.template.grace, |deletion| deletion.grace);
     // In a pod that lives on, the stop was the kubelet's own doing and no request.
     if let Some(event) = stopping.filter(|_| ending.deletion.is_some() || pod.is_finished()) {
-        return Some(Request { at: Some(event.last), grace });
+        return Some(StopRequest { at: Some(event.last), grace });
     }
     let deletion = ending.deletion?;
     let is_teardown = given.is_none() && pod.runs_forever(ending.container) && ending.looks_stopped();
     if finished >= deletion.requested() && finished <= deletion.deadline + 60 && given.is_some() {
-        Some(Request { at: Some(deletion.requested()), grace })
+        Some(StopRequest { at: Some(deletion.requested()), grace })
     } else if ending.outlived_deletion
         || finished >= deletion.requested()
         || is_teardown && finished >= deletion.deadline - 15
     {
-        Some(Request { at: None, grace })
+        Some(StopRequest { at: None, grace })
     } else {
         None
     }
@@ -122,7 +122,7 @@ pub(super) fn asked_to_stop(evidence: &Evidence, ending: &Ending) -> Option<Ruli
     let took = took.map(|took| format!(" {} later", text::duration(took))).unwrap_or_default();
     let detail = format!("It was asked to stop, with {} of grace, and ended{took}.", text::duration(request.grace));
     let confidence = if request.at.is_some() { Confidence::High } else { Confidence::Medium };
-    Some(verdict.of(ending.container).at_most(confidence).citing(Source::Timing, detail).into())
+    Some(verdict.of(ending.container).at_most(confidence).citing(EvidenceSource::Timing, detail).into())
 }
 
 fn after_stop(log: &Log) -> &str {
@@ -135,16 +135,16 @@ fn failed_on_the_way_out(evidence: &Evidence, ending: &Ending) -> Verdict {
     let error = understood.or_else(|| logs::last_error_line(log));
     let confidence = if ending.run.exit_code == 137 { Confidence::Medium } else { Confidence::High };
     let facts = Facts::Shutdown(Shutdown::Failed { error: error.clone() });
-    Verdict::new(Cause::ShutdownFailed, confidence, facts).citing_all(Source::Log, error)
+    Verdict::new(Cause::ShutdownFailed, confidence, facts).citing_all(EvidenceSource::Log, error)
 }
 
-fn at_the_deadline(evidence: &Evidence, ending: &Ending, request: &Request) -> Verdict {
+fn at_the_deadline(evidence: &Evidence, ending: &Ending, request: &StopRequest) -> Verdict {
     let (container, template) = (ending.container, &evidence.pod.template);
     let killed = |cause, confidence, delay| {
         Verdict::new(cause, confidence, Facts::Shutdown(Shutdown::Killed { grace: request.grace, delay }))
     };
     if let Some(line) = logs::shutdown_line(after_stop(evidence.log)) {
-        return killed(Cause::SlowShutdown, Confidence::High, Delay::StillDraining).citing(Source::Log, line);
+        return killed(Cause::SlowShutdown, Confidence::High, Delay::StillDraining).citing(EvidenceSource::Log, line);
     }
     if let Some(hook) = container.pre_stop.as_deref() {
         let finished = ending.run.finished.unwrap_or_default();

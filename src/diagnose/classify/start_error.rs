@@ -1,7 +1,8 @@
 //! The runtime could not start the process.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Source, Verdict, Words, error_remedy, failed::quote, memory::Limit,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Verdict, Words, error_remedy, failed::quote,
+    memory::MemoryLimit,
 };
 use crate::{
     cause::Cause,
@@ -20,7 +21,7 @@ pub struct StartError {
 #[derive(Clone, Debug)]
 enum Obstacle {
     Node(NodeFault),
-    OutOfMemory(Limit),
+    OutOfMemory(MemoryLimit),
     WrongFormat,
     Mount,
     WorkingDirectory,
@@ -66,7 +67,7 @@ pub(super) fn explain(evidence: &Evidence, container: &Container, message: &str)
     let layers = ["error during container init: ", "unable to start container process: ", "create failed: "];
     let reason = layers.iter().find_map(|layer| message.rsplit_once(layer)).map_or(message, |(_, rest)| rest);
     let facts = Facts::Start(StartError { image: container.image.clone(), obstacle, reason: reason.into() });
-    Verdict::proven(cause, facts).of(container).citing(Source::Runtime, message)
+    Verdict::proven(cause, facts).of(container).citing(EvidenceSource::Runtime, message)
 }
 
 fn obstacle(evidence: &Evidence, container: &Container, message: &str) -> Obstacle {
@@ -81,7 +82,7 @@ fn obstacle(evidence: &Evidence, container: &Container, message: &str) -> Obstac
     let denials = ["permission denied", "not permitted", "is a directory", "not executable", "not a regular file"];
     match command {
         _ if says(&["oom-killed", "memory limit could be too low", "memory limit too low"]) => {
-            Obstacle::OutOfMemory(Limit::of(evidence, container))
+            Obstacle::OutOfMemory(MemoryLimit::of(evidence, container))
         }
         _ if says(&["exec format error"]) => Obstacle::WrongFormat,
         // A mount error can also end in "no such file or directory".
@@ -198,7 +199,7 @@ impl StartError {
             Obstacle::NoSuchCommand(command) => {
                 format!("Correct the command of {name}, give its full path, or add {command} to the image.")
             }
-            Obstacle::NotExecutable(command) => error_remedy::make_executable(command, failed)
+            Obstacle::NotExecutable(command) => error_remedy::make_executable(command)
                 .unwrap_or_else(|| format!("Make {command} executable (chmod +x) in image {image}.")),
             Obstacle::NoCommand => format!("Set command on {name}, or ENTRYPOINT in the image."),
             Obstacle::WouldRunAsRoot(_) => format!(

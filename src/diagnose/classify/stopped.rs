@@ -1,7 +1,7 @@
 //! The platform stopped, refused or lost the whole pod.
 
 use super::{
-    Ending, Evidence, Facts, Failed, Ruling, Scope, Source, Verdict, Words,
+    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Scope, Verdict, Words,
     evidence::SLACK,
     failed::{advice, of_duration, quote},
     node::{self, NodeFailure},
@@ -30,7 +30,7 @@ pub enum PodStop {
         message: String,
     },
     Evicted {
-        shortage: Shortage,
+        shortage: EvictedFor,
         message: String,
     },
     EvictedByTaint,
@@ -43,7 +43,7 @@ pub enum PodStop {
 
 /// What the kubelet evicted a pod for.
 #[derive(Clone, Debug)]
-pub enum Shortage {
+pub enum EvictedFor {
     EmptyDir { volume: String },
     OfTheNode { resource: String },
     EphemeralStorage,
@@ -73,14 +73,17 @@ pub(super) fn pod_stop(evidence: &Evidence) -> Option<Stop> {
     let by_status = pod.stopped().and_then(|stopped| {
         let verdict = by_reason(evidence, &stopped.reason, &stopped.message)?;
         let at = at.or_else(|| evidence.events.iter().find(|event| event.reason == stopped.reason).map(|e| e.first));
-        Some(Stop { verdict: verdict.citing(Source::Status, format!("{}: {}", stopped.reason, stopped.message)), at })
+        Some(Stop {
+            verdict: verdict.citing(EvidenceSource::Status, format!("{}: {}", stopped.reason, stopped.message)),
+            at,
+        })
     });
     let by_condition = || {
         let disruption = pod.disruption()?;
         let verdict = by_disruption(evidence, &disruption.reason, &disruption.message)?;
         let detail = format!("DisruptionTarget, {}: {}", disruption.reason, disruption.message);
         Some(Stop {
-            verdict: verdict.citing(Source::Condition, detail).citing_events(evidence.reports("Preempted")),
+            verdict: verdict.citing(EvidenceSource::Condition, detail).citing_events(evidence.reports("Preempted")),
             at,
         })
     };
@@ -157,13 +160,13 @@ fn by_job_deadline(evidence: &Evidence) -> Option<Stop> {
 
 fn evicted(message: &str) -> Verdict {
     let shortage = if let Some(volume) = text::between(message, "EmptyDir volume \"", "\"") {
-        Shortage::EmptyDir { volume: volume.into() }
+        EvictedFor::EmptyDir { volume: volume.into() }
     } else if let Some(resource) = text::between(message, "low on resource: ", ".") {
-        Shortage::OfTheNode { resource: resource.into() }
+        EvictedFor::OfTheNode { resource: resource.into() }
     } else if message.contains("storage") {
-        Shortage::EphemeralStorage
+        EvictedFor::EphemeralStorage
     } else {
-        Shortage::Unknown
+        EvictedFor::Unknown
     };
     stopped(Cause::Evicted, PodStop::Evicted { shortage, message: message.into() })
 }
@@ -228,7 +231,7 @@ impl PodStop {
     }
 }
 
-impl Shortage {
+impl EvictedFor {
     fn remedy(&self, node: &str) -> String {
         match self {
             Self::EmptyDir { volume } => format!("Raise the sizeLimit of volume {volume}, or write less to it."),

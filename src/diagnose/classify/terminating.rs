@@ -1,6 +1,6 @@
 //! A deleted pod that does not go away.
 
-use super::{Evidence, Facts, Failed, Scope, Source, Verdict, Words, failed::quote};
+use super::{Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, failed::quote};
 use crate::{
     cause::{Cause, Confidence},
     model::{Name, Seconds},
@@ -38,7 +38,7 @@ pub(super) fn stuck(evidence: &Evidence) -> Option<Verdict> {
     let confidence = if is_held || kill_error.is_some() { Confidence::High } else { Confidence::Medium };
     let verdict = Verdict::proven(Cause::StuckTerminating, Facts::Deletion(facts))
         .citing_events(kill_error)
-        .citing(Source::Status, "The pod has a deletionTimestamp and still exists.");
+        .citing(EvidenceSource::Status, "The pod has a deletionTimestamp and still exists.");
     Some(verdict.at_most(confidence).scoped(Scope::Ongoing))
 }
 

@@ -15,6 +15,7 @@ use super::{
     node::NodeFailure,
     owner::OwnerFailure,
     probe::ProbeKill,
+    probe_remedy::ProbeTrouble,
     readiness::NotReady,
     scheduling::Unscheduled,
     set_up::SetUpFailure,
@@ -36,7 +37,7 @@ pub struct Verdict {
     pub container: Option<Name>,
     pub scope: Scope,
     pub facts: Facts,
-    pub evidence: Vec<(Source, String)>,
+    pub evidence: Vec<(EvidenceSource, String)>,
     /// Whether the platform has proved it, so that no log or late Event could change it.
     pub proven: bool,
 }
@@ -79,7 +80,7 @@ pub enum Facts {
 
 /// Where a piece of evidence comes from. The names are stored, as `status.evidence[].source`.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-pub enum Source {
+pub enum EvidenceSource {
     Access,
     Condition,
     ControlPlane,
@@ -120,35 +121,49 @@ impl Verdict {
         Self { confidence: self.confidence.min(confidence), ..self }
     }
 
-    pub fn citing(mut self, source: Source, detail: impl Into<String>) -> Self {
+    pub fn citing(mut self, source: EvidenceSource, detail: impl Into<String>) -> Self {
         self.evidence.push((source, detail.into()));
         self
     }
 
-    pub fn citing_all(self, source: Source, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn citing_all(self, source: EvidenceSource, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
         details.into_iter().fold(self, |verdict, detail| verdict.citing(source, detail))
     }
 
     pub fn citing_events<'a>(self, events: impl IntoIterator<Item = &'a Event>) -> Self {
-        self.citing_all(Source::Event, events.into_iter().map(|event| format!("{}: {}", event.reason, event.message)))
+        self.citing_all(
+            EvidenceSource::Event,
+            events.into_iter().map(|event| format!("{}: {}", event.reason, event.message)),
+        )
     }
 
     /// Cites the error's lines, and the rule that read them.
-    pub fn citing_error(self, source: Source, error: &LoggedError) -> Self {
-        self.citing_all(source, &error.lines).citing(Source::Rule, error.rule.id)
+    pub fn citing_error(self, source: EvidenceSource, error: &LoggedError) -> Self {
+        self.citing_all(source, &error.lines).citing(EvidenceSource::Rule, error.rule.id)
+    }
+
+    /// The logged error that ended the process, or that holds it up.
+    pub fn error(&self) -> Option<&LoggedError> {
+        match &self.facts {
+            Facts::LastWords(LastWords::Logged(error)) => Some(error),
+            Facts::Declared(Declared::ExitCode { agreeing_error: error, .. })
+            | Facts::NotReady(NotReady::Probe { held_up_by: error, .. })
+            | Facts::Stuck(Stuck::Init { held_up_by: error, .. }) => error.as_ref(),
+            _ => None,
+        }
     }
 
     /// The server that the process could not reach.
     pub fn dependency(&self) -> Option<&Endpoint> {
-        let error = match &self.facts {
-            Facts::LastWords(LastWords::Logged(error)) => error,
-            Facts::Declared(Declared::ExitCode { agreeing_error, .. }) => agreeing_error.as_ref()?,
-            Facts::NotReady(NotReady::Probe { held_up_by, .. }) | Facts::Stuck(Stuck::Init { held_up_by, .. }) => {
-                held_up_by.as_ref()?
-            }
-            _ => return None,
-        };
-        error.dependency()
+        self.error()?.dependency()
+    }
+
+    pub fn probe_trouble(&self, failed: &Failed) -> Option<ProbeTrouble<'_>> {
+        match &self.facts {
+            Facts::Probe(kill) => Some(kill.trouble(failed)),
+            Facts::NotReady(not_ready) => Some(not_ready.trouble()?.0),
+            _ => None,
+        }
     }
 
     /// The error that the program died with, if it logged one.

@@ -1,5 +1,7 @@
 //! The tool or controller that writes an object, and so would undo a change made by hand.
 
+use kube::core::ObjectMeta;
+
 use crate::{api::ManagedBy, text};
 
 const ARGO_ID: &str = "argocd.argoproj.io/tracking-id";
@@ -31,4 +33,13 @@ pub fn manager<'a>(
     let reverts = reverting.is_some();
     let name = reverting.or(mark("meta.helm.sh/release-name").map(|name| format!("Helm release {name}")))?;
     Some(ManagedBy { name: text::one_line(&text::sanitize(&name), NAME_BYTES), reverts })
+}
+
+pub fn manager_of(object: &serde_json::Value) -> Option<ManagedBy> {
+    let metadata: ObjectMeta = serde::Deserialize::deserialize(&object["metadata"]).ok()?;
+    let controller = metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true));
+    let mark = |key: &str| [&metadata.annotations, &metadata.labels].into_iter().flatten().find_map(|it| it.get(key));
+    let writers: Vec<_> =
+        metadata.managed_fields.iter().flatten().filter_map(|entry| entry.manager.as_deref()).collect();
+    manager(controller.map(|it| format!("{}/{}", it.kind, it.name)), |key| mark(key).map(String::as_str), &writers)
 }

@@ -16,10 +16,10 @@ mod rollback;
 
 pub use abandoned::Abandoned;
 pub use change::{ChangeQuery, failed_after_going_back, previous_state};
-pub use dependency::{behind, describe as describe_dependency, service_at, service_behind, spellings};
+pub use dependency::{behind, describe as describe_dependency, service_behind};
 pub use history::History;
 pub use impact::{impact, services_without_slices};
-pub use manager::manager;
+pub use manager::{manager, manager_of};
 pub use node::{only_one_node, trouble as node_trouble};
 pub use origin::Origin;
 pub use ownership::{Ownership, PodMarks};

@@ -2,21 +2,28 @@
 
 use serde_json::Value;
 
-use crate::model::{Pod, REVISION, Time};
+use crate::{
+    cluster::Kind,
+    model::{Owner, Pod, REVISION, REVISION_HASH, Time},
+};
 
 /// A ReplicaSet or ControllerRevision. It holds environment values, so it is compared and dropped, never cached.
 #[derive(Clone)]
 pub struct Revision {
-    pub(super) name: String,
-    pub(super) number: i64,
+    pub name: String,
+    pub number: i64,
     pub created: Time,
     /// Whether a rollback has put an old ReplicaSet back in use, at a time that it does not record.
     pub(super) is_reused: bool,
     pub owner_uid: String,
-    pub(super) template: Value,
+    pub template: Value,
 }
 
 impl Revision {
+    pub fn kind_for(workload: &Owner) -> Kind {
+        if workload.this.kind == "Deployment" { Kind::ReplicaSet } else { Kind::ControllerRevision }
+    }
+
     pub fn of(object: &Value) -> Option<Self> {
         let meta = &object["metadata"];
         Some(Self {
@@ -43,7 +50,7 @@ impl Revision {
 
 /// The name of the pod's ReplicaSet or ControllerRevision.
 pub fn revision_of(pod: &Pod) -> Option<String> {
-    let (controller, hash) = (pod.template.controller.as_ref()?, pod.labels.get("controller-revision-hash"));
+    let (controller, hash) = (pod.template.controller.as_ref()?, pod.labels.get(REVISION_HASH));
     match &*controller.kind {
         "ReplicaSet" => Some(controller.name.to_string()),
         "DaemonSet" => Some(format!("{}-{}", controller.name, hash?)),

@@ -100,6 +100,12 @@ impl LoggedError {
         self.rule.wording.quotes_error || self.rule == &UNCAUGHT
     }
 
+    pub fn says_a_mode_is_too_open(&self) -> bool {
+        let said = self.facts.error.as_deref().unwrap_or_default().to_lowercase();
+        let phrases = ["owner only", "too open", "group or world access", "has invalid permissions"];
+        self.cause == Cause::PermissionDenied && phrases.iter().any(|words| said.contains(words))
+    }
+
     pub fn at_most(self, confidence: Confidence) -> Self {
         Self { confidence: self.confidence.min(confidence), ..self }
     }

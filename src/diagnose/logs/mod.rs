@@ -37,12 +37,13 @@ mod wording;
 
 pub use children::killed_child;
 pub use endpoint::Endpoint;
-pub use facts::{Right, path as path_in};
+pub use facts::{Right, message as message_in, path as path_in};
 pub use listening::{is_of_a_side_server, listening_on, main_ports};
 pub use living::Complaint;
 pub use logged_error::LoggedError;
-pub use programs::Topic;
+pub use programs::ErrorTopic;
 pub use quoting::LastLines;
+pub use repeats::RepeatedError;
 pub use wording::Process;
 
 use crate::model::Container;
@@ -80,7 +81,7 @@ pub fn shutdown_line(text: &str) -> Option<String> {
 }
 
 /// The errors that come up several times in the log of a process that lives on.
-pub fn repeated_errors(text: &str) -> Vec<repeats::RepeatedError> {
+pub fn repeated_errors(text: &str) -> Vec<RepeatedError> {
     repeats::among(&entry::parse(text))
 }
 
@@ -94,12 +95,7 @@ pub fn recent_complaint(text: &str) -> Option<Complaint> {
     living::recent_complaint(&entry::parse(text))
 }
 
-/// What a living process keeps failing at, if a signature knows it.
-pub fn ongoing_trouble(text: &str) -> Option<LoggedError> {
-    living::ongoing_trouble(&entry::parse(text))
-}
-
-/// `ongoing_trouble`, where ties go to the signatures of the program that the container runs.
+/// What a living process keeps failing at, if a signature knows it. Ties go to those of the program that it runs.
 pub fn ongoing_trouble_of(container: &Container, text: &str) -> Option<LoggedError> {
     living::ongoing_trouble(&entry::parse_from(KnownProgram::run_by(container), text))
 }

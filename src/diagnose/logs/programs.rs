@@ -35,7 +35,7 @@ impl KnownProgram {
 
 /// A kind of error whose remedy the pod's spec can narrow down, and which its cause alone does not tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Topic {
+pub enum ErrorTopic {
     JvmHeap,
     NodeHeap,
     Allocation,
@@ -44,7 +44,7 @@ pub enum Topic {
     Settings,
 }
 
-impl Topic {
+impl ErrorTopic {
     pub(super) fn of(wording: &Wording) -> Option<Self> {
         let topics = [
             (&JVM_HEAP, Self::JvmHeap),

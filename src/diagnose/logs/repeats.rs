@@ -12,7 +12,7 @@ use super::{
 const AT_LEAST: usize = 3;
 const MOST_SHOWN: usize = 3;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RepeatedError {
     /// The last of its kind.
     pub line: String,

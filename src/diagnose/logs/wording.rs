@@ -1,7 +1,7 @@
 //! Puts a logged error into words, by filling its rule's templates with its facts.
 
 use super::{
-    LoggedError, Topic,
+    ErrorTopic, LoggedError,
     facts::ErrorFacts,
     shortening::{ERROR_BYTES, shortened},
 };
@@ -49,8 +49,8 @@ impl LoggedError {
         fill(template, &self.facts).trim_start_matches(['.', ' ']).to_owned()
     }
 
-    pub fn topic(&self) -> Option<Topic> {
-        Topic::of(self.rule.wording)
+    pub fn topic(&self) -> Option<ErrorTopic> {
+        ErrorTopic::of(self.rule.wording)
     }
 }
 

@@ -4,4 +4,4 @@ mod runs;
 mod suspects;
 
 pub use runs::{EndedRun, ended_runs};
-pub use suspects::{Patience, Subject, Suspects};
+pub use suspects::{Patience, SuspectId, Suspects};

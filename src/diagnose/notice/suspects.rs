@@ -30,14 +30,14 @@ pub enum Patience {
 
 /// What can be stuck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Subject {
+pub enum SuspectId {
     Pod(Uid),
     Owner(ObjectKey),
 }
 
 #[derive(Default)]
 pub struct Suspects {
-    all: HashMap<Subject, Box<Suspect>>,
+    all: HashMap<SuspectId, Box<Suspect>>,
 }
 
 #[derive(Default)]
@@ -47,14 +47,14 @@ struct Suspect {
     calm_since: Option<Time>,
     /// Since when trouble that is there at the first look may have lasted.
     backdate: Option<Time>,
-    episodes: Vec<Episode>,
+    episodes: Vec<SuspectedSince>,
     /// Spells in which a container that had been ready was not, while it ran.
     spells: Vec<Spell>,
     /// Containers, and the number of the run, whose spec changed in a way that restarts them.
     edits: Vec<(Name, u32)>,
 }
 
-struct Episode {
+struct SuspectedSince {
     container: Option<Name>,
     cause: Cause,
     since: Time,
@@ -71,12 +71,12 @@ struct Spell {
 impl Suspects {
     pub fn on_pod(&mut self, old: Option<&Pod>, new: &Pod, now: Time) {
         let edits = old.filter(|old| old.template != new.template).map(|old| edits(old, new)).unwrap_or_default();
-        if is_well(new) && edits.is_empty() && !self.all.contains_key(&Subject::Pod(new.id)) {
+        if is_well(new) && edits.is_empty() && !self.all.contains_key(&SuspectId::Pod(new.id)) {
             return;
         }
         let backdate = old.is_none().then_some(new.created.min(now));
         let suspect =
-            self.all.entry(Subject::Pod(new.id)).or_insert_with(|| Suspect { backdate, ..Default::default() }.into());
+            self.all.entry(SuspectId::Pod(new.id)).or_insert_with(|| Suspect { backdate, ..Default::default() }.into());
         suspect.stir();
         suspect.edits.extend(edits);
         for status in &new.statuses {
@@ -101,11 +101,11 @@ impl Suspects {
     }
 
     /// Has a pod or owner looked at as soon as possible.
-    pub fn add(&mut self, subject: Subject) {
+    pub fn add(&mut self, subject: SuspectId) {
         self.all.entry(subject).or_default().stir();
     }
 
-    pub fn remove(&mut self, subject: Subject) {
+    pub fn remove(&mut self, subject: SuspectId) {
         self.all.remove(&subject);
     }
 
@@ -114,7 +114,7 @@ impl Suspects {
     }
 
     /// Up to `limit` of those whose turn it is, the longest waiting first.
-    pub fn due(&self, now: Time, limit: usize) -> Vec<Subject> {
+    pub fn due(&self, now: Time, limit: usize) -> Vec<SuspectId> {
         let mut due: Vec<_> =
             self.all.iter().filter(|(_, s)| s.due <= now).map(|(&subject, s)| (s.due, subject)).collect();
         due.sort_unstable();
@@ -122,24 +122,28 @@ impl Suspects {
     }
 
     pub fn was_edited(&self, pod: Uid, container: &Name, run: u32) -> bool {
-        self.all.get(&Subject::Pod(pod)).is_some_and(|suspect| suspect.edits.contains(&(container.clone(), run)))
+        self.all.get(&SuspectId::Pod(pod)).is_some_and(|suspect| suspect.edits.contains(&(container.clone(), run)))
     }
 
     /// How long a container that is unready now has been so of late.
     pub fn unready(&self, pod: Uid, status: &ContainerStatus, now: Time) -> Seconds {
-        let spells =
-            self.all.get(&Subject::Pod(pod)).filter(|_| !status.ready).into_iter().flat_map(|suspect| &suspect.spells);
+        let spells = self
+            .all
+            .get(&SuspectId::Pod(pod))
+            .filter(|_| !status.ready)
+            .into_iter()
+            .flat_map(|suspect| &suspect.spells);
         let own = spells.filter(|spell| spell.container == status.name);
         own.map(|spell| (spell.to.unwrap_or(now) - spell.from.max(now - FLAP_WINDOW)).max(0)).sum()
     }
 
     /// Notes a verdict on a suspect, and says whether to report it: once it has lasted, then ever more rarely.
-    pub fn should_report(&mut self, subject: Subject, verdict: &Verdict, wait: Seconds, now: Time) -> bool {
+    pub fn should_report(&mut self, subject: SuspectId, verdict: &Verdict, wait: Seconds, now: Time) -> bool {
         let suspect = self.all.entry(subject).or_default();
-        let is_it = |episode: &Episode| episode.container == verdict.container && episode.cause == verdict.cause;
+        let is_it = |episode: &SuspectedSince| episode.container == verdict.container && episode.cause == verdict.cause;
         let index = suspect.episodes.iter().position(is_it).unwrap_or_else(|| {
             let (container, cause) = (verdict.container.clone(), verdict.cause.clone());
-            suspect.episodes.push(Episode {
+            suspect.episodes.push(SuspectedSince {
                 container,
                 cause,
                 since: suspect.backdate.unwrap_or(now),
@@ -163,7 +167,7 @@ impl Suspects {
     }
 
     /// Has a reported episode reported again at the next look, as when its diagnosis has been resolved meanwhile.
-    pub fn report_again(&mut self, subject: Subject, cause: &Cause) {
+    pub fn report_again(&mut self, subject: SuspectId, cause: &Cause) {
         let Some(suspect) = self.all.get_mut(&subject) else { return };
         suspect.calm_since = None;
         suspect
@@ -174,19 +178,19 @@ impl Suspects {
     }
 
     /// How much later than usual the next look at it may come.
-    pub fn rest(&self, subject: Subject, now: Time) -> Seconds {
+    pub fn rest(&self, subject: SuspectId, now: Time) -> Seconds {
         self.all.get(&subject).map_or(0, |suspect| suspect.rest(now))
     }
 
     /// Ends a look that was not taken, because another replica leads or the cache is not yet full.
-    pub fn put_off(&mut self, subject: Subject, pod: Option<&Pod>, now: Time) {
+    pub fn put_off(&mut self, subject: SuspectId, pod: Option<&Pod>, now: Time) {
         let backdate = self.all.get(&subject).and_then(|suspect| suspect.backdate);
         self.looked_at(subject, pod, now);
         self.all.entry(subject).and_modify(|suspect| suspect.backdate = backdate);
     }
 
     /// Ends a look. A suspect that cannot change by itself any more is let go.
-    pub fn looked_at(&mut self, subject: Subject, pod: Option<&Pod>, now: Time) {
+    pub fn looked_at(&mut self, subject: SuspectId, pod: Option<&Pod>, now: Time) {
         let Some(suspect) = self.all.get_mut(&subject) else { return };
         suspect.backdate = None;
         let is_leaving = pod.and_then(Pod::deletion).is_some_and(|deletion| now < deletion.deadline + 15);

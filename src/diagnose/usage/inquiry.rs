@@ -1,13 +1,13 @@
 //! What to ask Prometheus about one failure, and what its answers come to.
 
 use super::{
-    Answers, Doubt, Matchers, Measure, MemoryUse, Query, Source, Usage, WORKING_SET, memory::Life, presence, pressure,
-    replicas, series, volume, window,
+    Answers, Doubt, Matchers, Measure, MemoryUse, PromQuery, SeriesSource, Usage, WORKING_SET, memory::Life, presence,
+    pressure, replicas, series, volume, window,
 };
 use crate::{
     cause::Cause,
     diagnose::{
-        classify::{self, Facts, Failed, NotReady, Verdict},
+        classify::{Facts, Failed, NotReady, Verdict},
         context,
     },
     model::{Container, Name, Pod, Sample, Seconds, Series, Time},
@@ -84,7 +84,7 @@ impl Inquiry {
         self.revision.as_deref() == revision
     }
 
-    pub fn queries(&self, matchers: &Matchers, now: Time) -> Vec<(Measure, Query)> {
+    pub fn queries(&self, matchers: &Matchers, now: Time) -> Vec<(Measure, PromQuery)> {
         let in_namespace = matchers.is("namespace", &self.namespace);
         let of_the_container = in_namespace.is("container", &self.container);
         let of_the_pod = of_the_container.is("pod", &self.pod);
@@ -107,23 +107,23 @@ impl Inquiry {
     }
 
     /// cAdvisor stamps its own samples, so a plain selector would show the run before for five more minutes.
-    fn own_curve(&self, of_the_pod: &Matchers, memory: &MemoryQuestion) -> Query {
+    fn own_curve(&self, of_the_pod: &Matchers, memory: &MemoryQuestion) -> PromQuery {
         let longest = if memory.is_alive { WHILE_ALIVE } else { LONGEST_LOOK };
         let (span, step) = window(self.began.max(self.ended - longest), self.ended, POINTS);
-        Query { expression: format!("max(max_over_time({}))", of_the_pod.over(WORKING_SET, step)), span }
+        PromQuery { expression: format!("max(max_over_time({}))", of_the_pod.over(WORKING_SET, step)), span }
     }
 
     /// The counters start anew with each run. So for a short one their highest values will do, even from one sample.
-    fn throttling(&self, of_the_pod: &Matchers) -> Query {
+    fn throttling(&self, of_the_pod: &Matchers) -> PromQuery {
         let (function, seconds) =
             if self.ended - self.began <= 600 { ("max_over_time", 600) } else { ("increase", 180) };
         let total = |metric| format!("sum({function}({}))", of_the_pod.over(metric, seconds));
         let (throttled, all) =
             (total("container_cpu_cfs_throttled_periods_total"), total("container_cpu_cfs_periods_total"));
-        Query::at(self.ended, format!("{throttled} / ({all} >= {FEWEST_PERIODS})"))
+        PromQuery::at(self.ended, format!("{throttled} / ({all} >= {FEWEST_PERIODS})"))
     }
 
-    pub fn read(&self, answers: &Answers, source: &Source) -> Usage {
+    pub fn read(&self, answers: &Answers, source: &SeriesSource) -> Usage {
         let throttled = series(answers, Measure::Throttling).first().and_then(Series::last_value);
         Usage {
             memory: self.memory.as_ref().map(|memory| self.read_memory(memory, answers, source)),
@@ -132,7 +132,7 @@ impl Inquiry {
         }
     }
 
-    fn read_memory(&self, memory: &MemoryQuestion, answers: &Answers, source: &Source) -> MemoryUse {
+    fn read_memory(&self, memory: &MemoryQuestion, answers: &Answers, source: &SeriesSource) -> MemoryUse {
         let own = series(answers, Measure::MemoryOfTheRun).first().map_or(&[][..], |series| &series.samples);
         let MemoryQuestion { limit, excuse, .. } = *memory;
         let life = if memory.is_alive {
@@ -166,11 +166,11 @@ impl Inquiry {
     }
 }
 
-fn other_curves(of_the_container: &Matchers, memory: &MemoryQuestion, now: Time) -> Query {
+fn other_curves(of_the_container: &Matchers, memory: &MemoryQuestion, now: Time) -> PromQuery {
     let (span, step) =
         window(now - (now - memory.workload_created).clamp(SHORTEST_LOOK, LONGEST_LOOK), now, 2 * POINTS);
     let samples = of_the_container.matches("pod", &memory.replicas).over(WORKING_SET, step);
-    Query { expression: format!("topk({OTHER_RUNS}, max by (pod, id, name) (max_over_time({samples})))"), span }
+    PromQuery { expression: format!("topk({OTHER_RUNS}, max by (pod, id, name) (max_over_time({samples})))"), span }
 }
 
 /// A sample from the moment of the kill may show the memory already freed.
@@ -200,8 +200,7 @@ fn last_worker(container: Life) -> Life {
 }
 
 fn excuse_for_growth(pod: &Pod, container: &Container, began: Time, limit: Option<u64>) -> Option<Doubt> {
-    let heap_has_no_room =
-        container.heap.as_ref().zip(limit).is_some_and(|(heap, limit)| limit < classify::room_for(heap));
+    let heap_has_no_room = container.heap.as_ref().zip(limit).is_some_and(|(heap, limit)| limit < heap.room());
     let is_probed = container.readiness.is_some() || container.startup.is_some();
     let was_never_ready = is_probed && !pod.ready && pod.ready_changed.is_some_and(|changed| changed <= began);
     heap_has_no_room.then_some(Doubt::HeapSetting).or(was_never_ready.then_some(Doubt::StillStarting))

@@ -27,12 +27,12 @@ pub struct MemoryUse {
     /// The limit that it is known to have reached.
     pub limit: Option<u64>,
     pub samples: Vec<Sample>,
-    pub source: Source,
+    pub source: SeriesSource,
 }
 
 /// Where series come from.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Source {
+pub struct SeriesSource {
     /// How the command line reaches the server.
     pub address: String,
     /// What every query must also match.

@@ -16,8 +16,8 @@ mod volume;
 use std::collections::HashMap;
 
 pub use inquiry::Inquiry;
-pub use memory::{Doubt, MemoryUse, Pattern, Source};
-pub use promql::{Matchers, Query, Span, window};
+pub use memory::{Doubt, MemoryUse, Pattern, SeriesSource};
+pub use promql::{Matchers, PromQuery, Span, window};
 pub use volume::FullVolume;
 
 use crate::model::{Seconds, Series};
@@ -49,9 +49,12 @@ pub enum Measure {
 
 pub type Answers = HashMap<Measure, Vec<Series>>;
 
-fn presence(matchers: &Matchers, at: crate::model::Time) -> (Measure, Query) {
+fn presence(matchers: &Matchers, at: crate::model::Time) -> (Measure, PromQuery) {
     const LOOKED_BACK: Seconds = 300;
-    (Measure::Presence, Query::at(at, format!("count(count_over_time({}))", matchers.over(WORKING_SET, LOOKED_BACK))))
+    (
+        Measure::Presence,
+        PromQuery::at(at, format!("count(count_over_time({}))", matchers.over(WORKING_SET, LOOKED_BACK))),
+    )
 }
 
 /// Without this, an empty answer would pass for a run that was too short, or for a cluster without trouble.

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answers, Matchers, Measure, Query, WORKING_SET, presence, series};
+use super::{Answers, Matchers, Measure, PromQuery, WORKING_SET, presence, series};
 use crate::model::{Name, ObjectKey, Seconds, Series, Time};
 
 /// How far a search for kills may look back.
@@ -20,7 +20,7 @@ pub struct Pressure {
     pub peak: Option<u64>,
 }
 
-pub fn queries(matchers: &Matchers, window: Seconds, now: Time) -> Vec<(Measure, Query)> {
+pub fn queries(matchers: &Matchers, window: Seconds, now: Time) -> Vec<(Measure, PromQuery)> {
     let of_containers = matchers.is_not("container", "").is_not("container", "POD");
     let of_memory = matchers.is("resource", "memory");
     let highest = |matchers: &Matchers, metric| {
@@ -38,8 +38,8 @@ pub fn queries(matchers: &Matchers, window: Seconds, now: Time) -> Vec<(Measure,
     let at_the_limit = format!("({}) >= 0.95 * (({}) > 0)", peak.join(" or "), limit.join(" or "));
     vec![
         presence(matchers, now),
-        (Measure::OomKills, Query::at(now, format!("topk({MOST_SUSPECTS}, {kills} > 0)"))),
-        (Measure::PeaksAtTheLimit, Query::at(now, format!("topk({MOST_SUSPECTS}, {at_the_limit})"))),
+        (Measure::OomKills, PromQuery::at(now, format!("topk({MOST_SUSPECTS}, {kills} > 0)"))),
+        (Measure::PeaksAtTheLimit, PromQuery::at(now, format!("topk({MOST_SUSPECTS}, {at_the_limit})"))),
     ]
 }
 

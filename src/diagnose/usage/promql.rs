@@ -13,7 +13,7 @@ static MATCHER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Debug)]
-pub struct Query {
+pub struct PromQuery {
     pub expression: String,
     pub span: Span,
 }
@@ -24,7 +24,7 @@ pub enum Span {
     Range { start: Time, end: Time, step: Seconds },
 }
 
-impl Query {
+impl PromQuery {
     pub fn at(time: Time, expression: String) -> Self {
         Self { expression, span: Span::At(time) }
     }

@@ -1,6 +1,6 @@
 //! A volume claim that has filled up.
 
-use super::{Answers, Matchers, Measure, Query, series, window};
+use super::{Answers, Matchers, Measure, PromQuery, series, window};
 use crate::{
     model::{Sample, Seconds, Series, Time},
     text,
@@ -22,7 +22,7 @@ pub struct FullVolume {
     pub earlier: Option<(Seconds, u8)>,
 }
 
-pub fn queries<'a>(matchers: &Matchers, claims: impl Iterator<Item = &'a str>, at: Time) -> Vec<(Measure, Query)> {
+pub fn queries<'a>(matchers: &Matchers, claims: impl Iterator<Item = &'a str>, at: Time) -> Vec<(Measure, PromQuery)> {
     let matchers = matchers.is_any_of(CLAIM, claims);
     let highest = |metric, seconds| format!("max by ({CLAIM}) (max_over_time({}))", matchers.over(metric, seconds));
     let lowest = |metric, seconds| format!("min by ({CLAIM}) (min_over_time({}))", matchers.over(metric, seconds));
@@ -32,12 +32,12 @@ pub fn queries<'a>(matchers: &Matchers, claims: impl Iterator<Item = &'a str>, a
     vec![
         (
             Measure::VolumeFill,
-            Query { expression: format!("1 - {} / {}", lowest(left, step), highest(size, step)), span },
+            PromQuery { expression: format!("1 - {} / {}", lowest(left, step), highest(size, step)), span },
         ),
-        (Measure::VolumeSize, Query::at(at, highest(size, step))),
+        (Measure::VolumeSize, PromQuery::at(at, highest(size, step))),
         (
             Measure::VolumeInodes,
-            Query::at(at, format!("1 - {} / {}", lowest(inodes_left, step), highest(inodes, step))),
+            PromQuery::at(at, format!("1 - {} / {}", lowest(inodes_left, step), highest(inodes, step))),
         ),
     ]
 }

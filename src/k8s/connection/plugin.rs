@@ -26,7 +26,7 @@ pub struct Credential {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct PluginOutput {
     status: Credential,
 }
 
@@ -80,7 +80,8 @@ fn why_not_started(plugin: &ExecConfig, error: &io::Error) -> String {
 
 /// kubectl takes YAML too. No error quotes the output.
 fn credential_in(output: &[u8]) -> Result<Credential, String> {
-    let Answer { status } = serde_saphyr::from_slice(output).map_err(|_| "printed no ExecCredential with a status")?;
+    let PluginOutput { status } =
+        serde_saphyr::from_slice(output).map_err(|_| "printed no ExecCredential with a status")?;
     match [&status.token, &status.client_certificate_data, &status.client_key_data].map(|it| given(it).is_some()) {
         [_, true, true] | [true, false, false] => Ok(status),
         [false, false, false] => Err("returned neither a token nor a certificate".into()),

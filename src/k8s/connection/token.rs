@@ -18,11 +18,11 @@ const REREAD_EVERY: Seconds = 60;
 const MARGIN: Seconds = 10;
 
 pub struct Bearer {
-    source: Source,
+    source: TokenSource,
     token: Mutex<Token>,
 }
 
-enum Source {
+enum TokenSource {
     Kubeconfig,
     File(String),
     Plugin(Box<ExecConfig>),
@@ -38,10 +38,10 @@ impl Bearer {
     pub fn of(token: Option<&str>, file: Option<&str>) -> Result<Option<Self>, String> {
         let (source, token) = match (token, file) {
             (None, None) => return Ok(None),
-            (Some(token), None) => (Source::Kubeconfig, Token { value: token.into(), renew_at: Time::MAX }),
+            (Some(token), None) => (TokenSource::Kubeconfig, Token { value: token.into(), renew_at: Time::MAX }),
             (_, Some(path)) => {
                 let value = read(path).or_else(|why| token.map(String::from).ok_or(why))?;
-                (Source::File(path.into()), Token { value, renew_at: model::now() + REREAD_EVERY })
+                (TokenSource::File(path.into()), Token { value, renew_at: model::now() + REREAD_EVERY })
             }
         };
         Ok(Some(Self { source, token: token.into() }))
@@ -49,7 +49,7 @@ impl Bearer {
 
     /// Nothing if the plugin gave only a certificate.
     pub fn of_plugin(plugin: &ExecConfig, credential: &Credential) -> Option<Self> {
-        Some(Self { source: Source::Plugin(plugin.clone().into()), token: Token::of(credential)?.into() })
+        Some(Self { source: TokenSource::Plugin(plugin.clone().into()), token: Token::of(credential)?.into() })
     }
 
     pub async fn sign(self: Arc<Self>, request: Request<Body>) -> Result<Request<Body>, BoxError> {
@@ -64,13 +64,13 @@ impl Bearer {
             return Ok(token.value.clone());
         }
         match &self.source {
-            Source::Kubeconfig => {}
-            Source::File(path) => {
+            TokenSource::Kubeconfig => {}
+            TokenSource::File(path) => {
                 // Some remove the file once the program has started.
                 let value = read(path).unwrap_or_else(|_| token.value.clone());
                 *token = Token { value, renew_at: model::now() + REREAD_EVERY };
             }
-            Source::Plugin(plugin) => {
+            TokenSource::Plugin(plugin) => {
                 let plugin = plugin.clone();
                 let credential = tokio::task::spawn_blocking(move || plugin::run(&plugin)).await??;
                 *token = Token::of(&credential).ok_or("the kubeconfig's exec plugin returns no token any more")?;

@@ -7,26 +7,26 @@ use crate::{
     testing::{ApiServer, Behaviour},
 };
 
-async fn write(server: &ApiServer, action: Action) -> Outcome {
+async fn write(server: &ApiServer, action: WriteAction) -> Outcome {
     write_diagnosis(server.client(), Write { namespace: "shop".into(), name: "web".into(), action }).await
 }
 
-fn create() -> Action {
+fn create() -> WriteAction {
     let workload = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
     let diagnosis = json!({
         "apiVersion": "poddiag.dev/v1alpha1", "kind": "PodFailureDiagnosis",
         "metadata": {"name": "web", "namespace": "shop"},
         "spec": {"workload": workload, "cause": "OOMKilled"}, "status": {"occurrences": 1},
     });
-    Action::Create(serde_json::from_value(diagnosis).unwrap())
+    WriteAction::Create(serde_json::from_value(diagnosis).unwrap())
 }
 
-fn patch(version: &str) -> Action {
-    Action::Patch(json!({"metadata": {"resourceVersion": version}, "status": {"occurrences": 2}}))
+fn patch(version: &str) -> WriteAction {
+    WriteAction::Patch(json!({"metadata": {"resourceVersion": version}, "status": {"occurrences": 2}}))
 }
 
-fn delete(version: &str) -> Action {
-    Action::Delete { version: Some(version.into()) }
+fn delete(version: &str) -> WriteAction {
+    WriteAction::Delete { version: Some(version.into()) }
 }
 
 #[tokio::test(start_paused = true)]
@@ -36,7 +36,7 @@ async fn a_write_that_lands_returns_what_is_stored() {
     assert_eq!(created.metadata.resource_version.as_deref(), Some("1"));
     let Outcome::Written(patched) = write(&server, patch("1")).await else { panic!("it was not patched") };
     assert_eq!(patched.status.occurrences, 2);
-    assert!(matches!(write(&server, Action::Fetch).await, Outcome::Fetched(_)));
+    assert!(matches!(write(&server, WriteAction::Fetch).await, Outcome::Fetched(_)));
     assert!(matches!(write(&server, delete("2")).await, Outcome::Absent));
     assert!(server.objects("poddiagnoses").is_empty());
 }
@@ -55,7 +55,7 @@ async fn a_write_from_an_old_version_is_a_conflict() {
 #[tokio::test(start_paused = true)]
 async fn not_found_means_absent_except_for_a_create() {
     let server = ApiServer::default();
-    for action in [patch("1"), delete("1"), Action::Fetch] {
+    for action in [patch("1"), delete("1"), WriteAction::Fetch] {
         let outcome = write(&server, action).await;
         assert!(matches!(outcome, Outcome::Absent), "{outcome:?}");
     }

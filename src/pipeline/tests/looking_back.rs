@@ -12,10 +12,10 @@ use crate::{
     diagnose::{
         classify::Log,
         notice::Patience,
-        usage::{Answers, Measure, Source},
+        usage::{Answers, Measure, SeriesSource},
     },
     model::{Sample, Series},
-    pipeline::{History, Pipeline, Purpose, Request, Response},
+    pipeline::{Pipeline, PrometheusSource, Purpose, Request, Response},
     testing::{Operator, decode},
 };
 
@@ -48,9 +48,9 @@ fn leak() -> Option<Answers> {
     Some([(Measure::MemoryOfTheRun, vec![series(&[], |share| MI * (40.0 + 60.0 * share))])].into())
 }
 
-fn history() -> History {
-    let source = Source { address: "http://prometheus".into(), matchers: "cluster=eu".parse().unwrap() };
-    History { source, namespaces: Vec::new() }
+fn history() -> PrometheusSource {
+    let source = SeriesSource { address: "http://prometheus".into(), matchers: "cluster=eu".parse().unwrap() };
+    PrometheusSource { source, namespaces: Vec::new() }
 }
 
 /// An operator whose Prometheus has these answers, or hangs, and how many failures it has asked about.
@@ -114,7 +114,10 @@ fn a_limit_is_sized_from_an_earlier_revision() {
     let earlier = series(&[("pod", "web-7c4-x2k4p"), ("id", "/a")], |_| 300.0 * MI);
     let (spec, answers) = (spec(json!({})), [(Measure::MemoryOfOtherRuns, vec![earlier])]);
     let diagnosis = diagnosis_of(&spec, ended(0, &spec, 137, "OOMKilled", 2), "", Some(answers.into())).unwrap();
-    assert_eq!(diagnosis.status.fix.as_ref().unwrap().diff, "  limits:\n-   memory: 100Mi\n+   memory: 400Mi");
+    assert_eq!(
+        diagnosis.status.fix.as_ref().unwrap().diff,
+        "  spec.template.spec.containers[app].resources.limits:\n-   memory: 100Mi\n+   memory: 400Mi"
+    );
     assert_eq!(
         diagnosis.fix_command().unwrap(),
         r#"poddiag fix deployment/web -n shop --prometheus http://prometheus --prometheus-label 'cluster="eu"' --apply"#

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use crate::{
     api::stamp,
+    cluster::Kind,
     diagnose::{
         classify::Log,
-        investigate::{Query, Selection},
         notice::Patience,
+        world::{Query, Reply},
     },
     model::Time,
     pipeline::{Request, Response},
@@ -63,21 +64,29 @@ pub fn crashed_pod(number: usize, pod_spec: &Value) -> Value {
 }
 
 /// What an API server with these objects answers. It confirms that any right is missing.
-pub fn answer(objects: &[Value], query: &Query) -> Vec<Value> {
-    let Query::List { resource, namespace, selection } = query else { return vec![json!(false)] };
-    let is_asked_for = |object: &&Value| {
-        let metadata = &object["metadata"];
-        let is_selected = match selection {
-            Selection::All | Selection::Names => true,
-            Selection::Named(name) => metadata["name"] == **name,
-            Selection::Labelled(labels) => labels.iter().all(|(key, value)| metadata["labels"][key] == **value),
-        };
-        let is_there = namespace.as_ref().is_none_or(|namespace| metadata["namespace"] == **namespace);
-        object["kind"] == resource.to_string() && is_there && is_selected
+pub fn answer(objects: &[Value], query: &Query) -> Reply {
+    let all = |kind: &str, namespace: &str| {
+        let is_there =
+            |it: &&Value| it["kind"] == kind && (namespace.is_empty() || it["metadata"]["namespace"] == namespace);
+        Vec::from_iter(objects.iter().filter(is_there).cloned()).into_iter()
     };
-    let answer =
-        |object: &Value| if *selection == Selection::Names { &object["metadata"]["name"] } else { object }.clone();
-    objects.iter().filter(is_asked_for).map(answer).collect()
+    let metadata = |object: &Value, field: &str| object["metadata"][field].as_str().unwrap().to_owned();
+    match query {
+        Query::Object(namespace, it) => {
+            Reply::Objects(all(&it.kind, namespace).filter(|object| metadata(object, "name") == *it.name).collect())
+        }
+        Query::All(kind, namespace) | Query::Revisions(kind, namespace, _) => {
+            Reply::Objects(all(kind.into(), namespace).collect())
+        }
+        Query::Names(kind, namespace) => {
+            Reply::Names(all(kind.into(), namespace).map(|it| metadata(&it, "name")).collect())
+        }
+        Query::ServicesNamed(name) => {
+            let named = all(Kind::Service.into(), "").filter(|it| metadata(it, "name") == *name);
+            Reply::Names(named.map(|it| metadata(&it, "namespace")).collect())
+        }
+        Query::Access(_) => Reply::Allowed(false),
+    }
 }
 
 /// An operator that has seen these objects, in which every container logs the same, and the queries that it makes.

@@ -11,11 +11,8 @@ use serde_json::{Value, json};
 
 use super::shop::{self, START, crashed_pod, object, owners};
 use crate::{
-    cluster::{self, Cluster},
-    diagnose::{
-        classify::Log,
-        investigate::{Edit, Resource},
-    },
+    cluster::Cluster,
+    diagnose::{classify::Log, edit::Patch},
     pipeline::{Pipeline, Request, Response},
 };
 
@@ -105,12 +102,11 @@ fn published(log: &str) -> String {
 }
 
 /// What `poddiag fix` would send.
-fn edit(log: &str) -> Option<(String, Edit)> {
+fn edit(log: &str) -> Option<(String, Patch)> {
     let objects = objects();
     let mut pipeline = Pipeline::for_snapshot(Cluster::new("poddiag"));
     for object in &objects {
-        let Ok(kind) = object["kind"].as_str().unwrap().parse() else { continue };
-        pipeline.load(cluster::decode(kind, &object.to_string()).unwrap().unwrap(), START);
+        crate::testing::decode(object).into_iter().for_each(|object| pipeline.load(object, START));
     }
     let pods: Vec<_> = pipeline.cluster.pods().cloned().collect();
     pipeline.examine(&pods, &[], START);
@@ -125,27 +121,19 @@ fn edit(log: &str) -> Option<(String, Edit)> {
         pipeline.on_responses(requests.into_iter().map(respond), START);
     }
     pipeline.settle(START);
-    let fix = pipeline.fix_for(pipeline.recorder.diagnoses().next()?.key)?;
-    Some((fix.description.object.namespace.clone(), fix.edit.clone()?))
+    let review = pipeline.review_of(pipeline.recorder.diagnoses().next()?.key)?;
+    Some((review.fix.as_ref()?.object.namespace.clone(), review.patch.clone()?))
 }
 
-fn assert_keeps_the_account(edit: &Edit) {
-    match edit {
-        Edit::Replace { before, after, .. } => {
-            assert_eq!(before["serviceAccountName"], after["serviceAccountName"]);
-            assert!(!after.to_string().contains("bank"), "{after}");
-        }
-        Edit::Create(objects) => {
-            let [(Resource::Role, role), (Resource::RoleBinding, binding)] = &objects[..] else {
-                panic!("{objects:?}")
-            };
-            assert_eq!(binding["subjects"], json!([{"kind": "ServiceAccount", "name": "web", "namespace": "shop"}]));
-            assert_eq!([&role["metadata"]["namespace"], &binding["metadata"]["namespace"]], ["shop", "shop"]);
-            let rule = role["rules"].to_string();
-            let forbidden = ["*", "/", "secrets", "serviceaccounts", "delete", "escalate"];
-            assert!(!forbidden.iter().any(|word| rule.contains(word)), "{rule}");
-        }
-    }
+fn assert_keeps_the_account(Patch { before, after, new_objects, .. }: &Patch) {
+    assert_eq!(before["serviceAccountName"], after["serviceAccountName"]);
+    assert!(!after.to_string().contains("bank"), "{after}");
+    let [role, binding] = &new_objects[..] else { return assert!(new_objects.is_empty(), "{new_objects:?}") };
+    assert_eq!(binding["subjects"], json!([{"kind": "ServiceAccount", "name": "web", "namespace": "shop"}]));
+    assert_eq!([&role["metadata"]["namespace"], &binding["metadata"]["namespace"]], ["shop", "shop"]);
+    let rule = role["rules"].to_string();
+    let forbidden = ["*", "/", "secrets", "serviceaccounts", "delete", "escalate"];
+    assert!(!forbidden.iter().any(|word| rule.contains(word)), "{rule}");
 }
 
 #[test]
@@ -160,7 +148,7 @@ fn no_log_steers_a_fix_elsewhere_or_brings_out_a_value() {
         if let Some((namespace, edit)) = edit(&log) {
             prop_assert_eq!(namespace, "shop");
             assert_keeps_the_account(&edit);
-            edits.borrow_mut().insert((matches!(edit, Edit::Create(_)), format!("{edit:?}")));
+            edits.borrow_mut().insert((!edit.new_objects.is_empty(), format!("{edit:?}")));
         }
         Ok(())
     });

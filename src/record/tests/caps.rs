@@ -4,7 +4,7 @@ use super::*;
 use crate::record::OLD_NEWS;
 
 fn operator_with_room_for(max_per_namespace: usize) -> Operator {
-    operator_with(Settings { max_per_namespace, ..LIMITS })
+    operator_with(RecorderSettings { max_per_namespace, ..LIMITS })
 }
 
 /// The pod stays down, so its diagnosis stays open.
@@ -63,7 +63,7 @@ fn a_create_in_flight_counts_towards_the_cap() {
 
 #[test]
 fn the_cap_of_the_cluster_counts_and_makes_room_across_namespaces() {
-    let mut operator = operator_with(Settings { max_in_cluster: 2, ..LIMITS });
+    let mut operator = operator_with(RecorderSettings { max_in_cluster: 2, ..LIMITS });
     crash_and_recover(&mut operator, "a");
     crash_in(&mut operator, "one", "b-0");
     crash_in(&mut operator, "two", "c-0");
@@ -133,7 +133,7 @@ fn count_of_victims(operator: &Operator) -> usize {
 
 #[test]
 fn a_root_that_fails_last_takes_the_place_of_a_victim() {
-    let mut operator = operator_reading(REFUSED, Settings { max_per_namespace: 5, ..LIMITS });
+    let mut operator = operator_reading(REFUSED, RecorderSettings { max_per_namespace: 5, ..LIMITS });
     add_database(&mut operator);
     add_erring_workloads(&mut operator, 8);
     operator.wait(15);
@@ -145,7 +145,7 @@ fn a_root_that_fails_last_takes_the_place_of_a_victim() {
 
 #[test]
 fn a_root_is_found_behind_a_service_that_has_no_endpoint_slice() {
-    let mut operator = operator_reading(REFUSED, Settings { max_per_namespace: 5, ..LIMITS });
+    let mut operator = operator_reading(REFUSED, RecorderSettings { max_per_namespace: 5, ..LIMITS });
     add_database(&mut operator);
     operator.see_deleted(&endpoints_of_db(false));
     add_erring_workloads(&mut operator, 8);
@@ -157,7 +157,7 @@ fn a_root_is_found_behind_a_service_that_has_no_endpoint_slice() {
 
 #[test]
 fn a_root_takes_the_place_of_a_failure_that_nothing_depends_on() {
-    let mut operator = operator_reading(REFUSED, Settings { max_per_namespace: 2, ..LIMITS });
+    let mut operator = operator_reading(REFUSED, RecorderSettings { max_per_namespace: 2, ..LIMITS });
     add_database(&mut operator);
     let mut victim = in_namespace("store", erring_pod("web-0", START));
     victim["status"]["containerStatuses"][0]["state"]["terminated"]["message"] =
@@ -190,7 +190,7 @@ fn a_server_takes_the_place_of_the_oldest_task_and_a_task_only_that_of_one_that_
 
 #[test]
 fn at_the_cap_of_the_cluster_the_fullest_namespace_gives_way_until_it_is_level() {
-    let mut operator = operator_with(Settings { max_in_cluster: 4, ..LIMITS });
+    let mut operator = operator_with(RecorderSettings { max_in_cluster: 4, ..LIMITS });
     for (namespace, pods) in [("noisy", ["a-0", "b-0", "c-0", "d-0"]), ("quiet", ["w-0", "x-0", "y-0", "z-0"])] {
         pods.into_iter().for_each(|pod| crash_in(&mut operator, namespace, pod));
     }

@@ -35,7 +35,7 @@ fn open_victims_are_left_alone_until_something_changes_that_bears_on_them() {
 
 #[test]
 fn a_state_that_is_looked_at_ever_more_rarely_stays_open_and_ends_in_time() {
-    let mut operator = operator_with(Settings { resolve_after: 5, ..LIMITS });
+    let mut operator = operator_with(RecorderSettings { resolve_after: 5, ..LIMITS });
     operator.see(&stuck_pod("web-0"));
     operator.wait(1000);
     assert!(diagnosis(&operator).is_active() && status(&operator).episode == 1);

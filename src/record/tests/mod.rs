@@ -14,7 +14,7 @@ mod writes;
 
 use serde_json::{Value, json};
 
-use super::Settings;
+use super::RecorderSettings;
 use crate::{
     api::{PodFailureDiagnosis, Status, stamp},
     cluster::{Kind, Source},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 const START: Time = 100_000;
-const LIMITS: Settings = Settings {
+const LIMITS: RecorderSettings = RecorderSettings {
     resolve_after: 60,
     retention: 3600,
     max_per_namespace: 100,
@@ -38,12 +38,12 @@ fn operator() -> Operator {
     operator_with(LIMITS)
 }
 
-fn operator_with(limits: Settings) -> Operator {
+fn operator_with(limits: RecorderSettings) -> Operator {
     operator_reading("", limits)
 }
 
 /// An operator that has listed pods and their owners, knows the StatefulSet web, and finds this in every log.
-fn operator_reading(log: &'static str, limits: Settings) -> Operator {
+fn operator_reading(log: &'static str, limits: RecorderSettings) -> Operator {
     let answer = move |request| match request {
         Request::Log(key, _) => Some(Response::Log(key, Log::Read { text: log.into(), after_stop: 0 })),
         Request::Revisions(..) => None,

@@ -123,7 +123,7 @@ fn news_that_is_already_over_is_written_as_active_first_but_history_is_not() {
 
 #[test]
 fn it_is_recovering_once_all_pods_have_stayed_ready_and_until_the_next_failure() {
-    let mut operator = operator_with(Settings { resolve_after: 600, ..LIMITS });
+    let mut operator = operator_with(RecorderSettings { resolve_after: 600, ..LIMITS });
     operator.see(&down_pod("web-0", START));
     operator.wait(100);
     operator.see(&restarted_pod("web-0", 0, START));

@@ -5,7 +5,7 @@ use super::*;
 const QUOTA: &str = "poddiagnoses.poddiag.dev is forbidden: exceeded quota: q";
 
 fn operator_with_a_refusing_shop() -> Operator {
-    let mut operator = operator_with(Settings::WITHOUT_LIMITS);
+    let mut operator = operator_with(RecorderSettings::WITHOUT_LIMITS);
     operator.server.refusal = Some(("shop", QUOTA));
     operator
 }

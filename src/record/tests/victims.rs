@@ -87,7 +87,7 @@ fn past_twenty_victims_of_one_root_the_next_are_linked_without_a_request() {
 
 #[test]
 fn a_former_victim_that_fails_long_after_its_root_has_healed_stands_alone_at_once() {
-    let mut operator = operator_reading(REFUSED, Settings { resolve_after: 600, ..LIMITS });
+    let mut operator = operator_reading(REFUSED, RecorderSettings { resolve_after: 600, ..LIMITS });
     add_database(&mut operator);
     operator.see(&of_db(down_pod("db-0", START)));
     operator.wait(5);

@@ -5,7 +5,7 @@ use crate::{
     api::State,
     cluster::Update,
     model::Listing,
-    record::{Action, Outcome, Pace},
+    record::{Outcome, Pace, WriteAction},
     testing::Fault,
 };
 
@@ -70,7 +70,7 @@ fn a_failure_that_comes_while_a_request_is_in_flight_waits_for_the_next() {
     let mut operator = operator();
     crash(&mut operator, "web-0", 0);
     let (key, write) = operator.pipeline.recorder.next_write(&operator.pipeline.cluster, START).unwrap();
-    let Action::Create(created) = write.action else { panic!("it should create the diagnosis") };
+    let WriteAction::Create(created) = write.action else { panic!("it should create the diagnosis") };
 
     crash(&mut operator, "web-1", 0);
     operator.wait(10);
@@ -330,7 +330,7 @@ fn nothing_is_written_in_a_terminating_namespace() {
 
 #[test]
 fn a_resolved_diagnosis_is_deleted_after_the_retention_and_does_not_come_back() {
-    let mut operator = operator_with(Settings { retention: 200, ..LIMITS });
+    let mut operator = operator_with(RecorderSettings { retention: 200, ..LIMITS });
     crash(&mut operator, "web-0", 0);
     operator.wait(LIMITS.resolve_after + 200);
     assert_eq!(requests(&mut operator), ["POST", "PATCH", "PATCH"], "it opens, recovers and is resolved");

@@ -39,7 +39,7 @@ enum Link {
 }
 
 /// A secret-like name, and the text around it.
-struct Mention<'a> {
+struct NameInText<'a> {
     /// The end of the line before the name.
     lead: &'a str,
     name: &'a str,
@@ -62,7 +62,7 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         }
         let start = fragment.start() - bytes[done..fragment.start()].iter().rev().take_while(is_name_byte).count();
         done = fragment.end() + bytes[fragment.end()..].iter().take_while(is_name_byte).count();
-        let Some(mention) = Mention::at(text, start..done) else { continue };
+        let Some(mention) = NameInText::at(text, start..done) else { continue };
         if let Some(secret) = mention.secret() {
             let offset = text.len() - mention.value.len();
             done = offset + secret.end;
@@ -71,7 +71,7 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     }
 }
 
-impl<'a> Mention<'a> {
+impl<'a> NameInText<'a> {
     fn at(text: &'a str, place: Range<usize>) -> Option<Self> {
         let (name, after_name) = (&text[place.clone()], &text[place.end..]);
         let (link, after_link) = value_field(after_name).or_else(|| link_after(name, after_name))?;

@@ -28,7 +28,7 @@ pub fn find(source: &str, secrets: &[Range<usize>], text: &str) -> Vec<Range<usi
     if spellings.is_empty() {
         return Vec::new();
     }
-    let wanted = Wanted::new(&spellings);
+    let wanted = Spellings::new(&spellings);
     let repeats = (0..text.len()).filter_map(|at| wanted.longest_at(text.as_bytes(), at));
     repeats.map(|repeat| super::whole_characters(text, repeat)).collect()
 }
@@ -47,13 +47,13 @@ fn is_distinctive(secret: &str) -> bool {
     secret.len() >= SHORTEST && !explanations::is_common(secret) && !words::listed(DEFAULTS, secret)
 }
 
-struct Wanted<'a> {
+struct Spellings<'a> {
     slices: HashSet<&'a [u8]>,
     /// For each first byte, the lengths of the slices that have it, as bits. Most bytes then need no look-up.
     lengths: [u64; 256],
 }
 
-impl<'a> Wanted<'a> {
+impl<'a> Spellings<'a> {
     fn new(secrets: &'a [String]) -> Self {
         let slices: HashSet<_> = secrets.iter().flat_map(|it| it.as_bytes().windows(it.len().min(LONGEST))).collect();
         let mut lengths = [0; 256];

@@ -1,6 +1,7 @@
 //! `poddiag fix` changes nothing unless it is told to, and keeps a change only if it heals.
 
 mod guesses;
+mod kinds;
 mod outcomes;
 mod tools;
 mod way_back;
@@ -84,7 +85,10 @@ fn a_fix_is_stored_and_shown_without_values_and_applied_only_on_request() {
     ns.apply(&misspelt(SERVE));
     let stored = ns.await_diagnosis_where("api", "ConfigError", "to have a fix", |d| d["status"]["fix"].is_object());
     assert_eq!(stored["status"]["fix"]["kind"], "Exact");
-    assert_eq!(stored["status"]["fix"]["diff"], "  env:\n- - name: QUEUE_NAEM\n+ - name: QUEUE_NAME");
+    assert_eq!(
+        stored["status"]["fix"]["diff"],
+        "  spec.template.spec.containers[app].env[QUEUE_NAEM]:\n-   name: QUEUE_NAEM\n+   name: QUEUE_NAME"
+    );
     ns.await_events("Deployment", "ConfigError", 1);
 
     let shown = await_fix(&ns, "deployment/api");

@@ -107,3 +107,28 @@ fn what_argo_cd_flux_or_an_operator_would_revert_is_left_to_its_source() {
         assert_eq!(text(&get(&ns, "deployment/api"), VARIABLE), "QUEUE_NAEM");
     }
 }
+
+/// The API server has given the pod an empty `securityContext`, which the manifest lacks.
+#[test]
+fn kustomize_applies_the_patch_to_the_manifest_as_it_is_written() {
+    let ns = Cluster::shared().namespace("fix-kustomize");
+    let script = "echo 'FATAL open /keys/a: permission denied'; exit 1";
+    let workload = Workload::deployment("api", script)
+        .container("securityContext", json!({"runAsUser": 1000}))
+        .container("volumeMounts", json!([{"name": "keys", "mountPath": "/keys"}]))
+        .pod_field(
+            "volumes",
+            json!([{"name": "keys", "secret": {"secretName": "k", "optional": true, "defaultMode": 0o400}}]),
+        );
+    ns.apply(&workload);
+    await_fix(&ns, "deployment/api");
+
+    let folder = tempfile::tempdir().unwrap();
+    let kustomization =
+        json!({"resources": ["api.yaml"], "patches": [{"path": "fix.yaml", "target": {"name": "api"}}]});
+    fs::write(folder.path().join("kustomization.yaml"), kustomization.to_string()).unwrap();
+    fs::write(folder.path().join("api.yaml"), workload.to_string()).unwrap();
+    fs::write(folder.path().join("fix.yaml"), fix(&ns, &["deployment/api", "-opatch"]).run()).unwrap();
+    let built = ns.kubectl(&["apply", "--dry-run=server", "-ojson", "-k"]).arg(folder.path()).json();
+    assert_eq!(built["spec"]["template"]["spec"]["securityContext"], json!({"fsGroup": 1000}));
+}

@@ -28,7 +28,7 @@ fn rename_a_key_and_lose_a_pod(ns: &Namespace) {
     await_rollout(ns, "deployment/api");
     ns.kubectl(&["patch", "configmap/settings", r#"-p={"data": {"db-host": null, "db_host": "other"}}"#]).run();
     ns.kubectl(&["delete", "pod", text(&ns.list("pods")[0], "/metadata/name")]).run();
-    await_fix(ns, "deployment/api");
+    eventually("the new pod to fail", || await_fix(ns, "deployment/api").contains("--apply"));
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod command;
 mod image;
 mod namespace;
 mod objects;
+mod rollout;
 mod operator;
 mod prometheus;
 mod proxy;

@@ -1,26 +1,9 @@
-//! Controllers that poddiag does not know. The test does the work of one, with the fields of an Argo Rollout.
+//! Controllers that poddiag does not know.
 
 use serde_json::{Value, json};
 
 use super::{as_kind, assert_ends, probed, upgrade, wait};
-use crate::lab::{Cluster, Namespace, Run, SERVE, Workload};
-
-/// Its plural cannot be guessed from its kind.
-const CRD: &str = "
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: rollings.wait.example.com}
-spec:
-  group: wait.example.com
-  scope: Namespaced
-  names: {kind: Rollout, plural: rollings}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    subresources: {status: {}}
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-";
+use crate::lab::{Cluster, SERVE, Workload};
 
 fn rollout(script: &str) -> Value {
     let mut rollout = as_kind("Rollout", "api", script);
@@ -28,34 +11,17 @@ fn rollout(script: &str) -> Value {
     rollout
 }
 
-fn reconcile(ns: &Namespace, status: Value) {
-    let rollout = ns.list("rollings").remove(0);
-    let (uid, revision) = (&rollout["metadata"]["uid"], rollout["metadata"]["generation"].to_string());
-    let mut spec = rollout["spec"].clone();
-    spec["selector"]["matchLabels"]["revision"] = revision.clone().into();
-    spec["template"]["metadata"]["labels"]["revision"] = revision.clone().into();
-    let owner =
-        json!({"apiVersion": "wait.example.com/v1", "kind": "Rollout", "name": "api", "uid": uid, "controller": true});
-    let annotations = json!({"rollout.argoproj.io/revision": revision});
-    let metadata = json!({"name": format!("set-{revision}"), "annotations": annotations, "ownerReferences": [owner]});
-    ns.apply(&json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec}));
-    let mut patch = json!({"status": status});
-    patch["status"]["observedGeneration"] = revision.into();
-    ns.kubectl(&["patch", "rollings/api", "--subresource=status", "--type=merge", "-p", &patch.to_string()]).run();
-}
-
 #[test]
 fn a_rollout_of_an_unknown_kind_is_followed_in_a_release_a_manifest_and_a_selector() {
     let ns = Cluster::shared().namespace("wait-custom");
-    ns.apply(CRD);
-    ns.kubectl(&["wait", "--for=condition=Established", "--timeout=2m", "crd/rollings.wait.example.com"]).run();
+    ns.define_rollouts();
     let deploy = |script| {
         let release = [probed("Deployment", "web", "true"), rollout(script)];
         assert_eq!(upgrade(&ns, &release, &[]).code, Some(0));
     };
 
     deploy("exit 78");
-    reconcile(&ns, json!({}));
+    ns.reconcile_rollout(json!({}));
     let manifest = tempfile::NamedTempFile::new().unwrap();
     serde_json::to_writer(&manifest, &json!([probed("Deployment", "web", "true"), rollout("exit 78")])).unwrap();
     for args in [&["release/shop"][..], &["-f", manifest.path().to_str().unwrap()], &["-l", "app"]] {
@@ -65,12 +31,11 @@ fn a_rollout_of_an_unknown_kind_is_followed_in_a_release_a_manifest_and_a_select
     // The pod of the first revision goes on crashing.
     deploy(SERVE);
     assert_ends(&wait(&ns, &["release/shop", "--timeout", "10s"]), 3, &["has not seen the newest spec"]);
-    reconcile(&ns, json!({"phase": "Healthy"}));
+    ns.reconcile_rollout(json!({"phase": "Healthy"}));
     assert_ends(&wait(&ns, &["release/shop"]), 0, &["release/shop is rolled out", "Rollout/api"]);
 
-    reconcile(&ns, json!({"phase": "Degraded", "message": "RolloutAborted: the analysis failed"}));
+    ns.reconcile_rollout(json!({"phase": "Degraded", "message": "RolloutAborted: the analysis failed"}));
     assert_ends(&wait(&ns, &["release/shop"]), 1, &["Rollout/api has failed (Degraded: RolloutAborted"]);
-    ns.kubectl(&["delete", "crd/rollings.wait.example.com", "--wait=false"]).run();
 }
 
 #[test]

@@ -17,11 +17,11 @@ const DIGEST_LINES: usize = 15;
 /// All its text may come from a container, and each format must keep it from being read as markup.
 pub struct Message {
     pub title: String,
-    pub sections: Vec<Section>,
+    pub sections: Vec<MessageSection>,
     pub runbook: Option<Url>,
 }
 
-pub struct Section {
+pub struct MessageSection {
     pub label: &'static str,
     /// One or more lines.
     pub text: String,
@@ -44,6 +44,7 @@ impl Message {
             message.add(if status.victims > 0 { "Victims" } else { "Also failing" }, others(news));
             message.add("Changed", change(status));
             message.add("Fix", fix(lead));
+            message.add("Also wrong", status.also_wrong().map(|mistake| mistake.in_one_line()));
             message.runbook = status.runbook_url.as_deref().and_then(web_address);
         }
         message.add("More", [lead.explain_command()]);
@@ -70,12 +71,12 @@ impl Message {
     fn add(&mut self, label: &'static str, lines: impl IntoIterator<Item = impl ToString>) {
         let text = lines.into_iter().map(|line| line.to_string()).collect::<Vec<_>>().join("\n");
         if !text.trim().is_empty() {
-            self.sections.push(Section { label, text });
+            self.sections.push(MessageSection { label, text });
         }
     }
 }
 
-impl std::fmt::Display for Section {
+impl std::fmt::Display for MessageSection {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}: {}", self.label, self.text)
     }

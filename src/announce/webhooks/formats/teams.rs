@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Message, message::Section};
+use super::{Message, message::MessageSection};
 use crate::text;
 
 /// Teams refuses a message of over 28 KB, and a line of a diff costs more in markup than in text.
@@ -31,7 +31,7 @@ pub fn body(message: &Message) -> Value {
 }
 
 /// A block for each line, since a TextRun shows no line breaks. The last line is often a command, so it always stays.
-fn lines(section: &Section) -> Vec<Value> {
+fn lines(section: &MessageSection) -> Vec<Value> {
     let (start, last) = section.text.rsplit_once('\n').unwrap_or(("", &section.text));
     let start = text::clip(start, SECTION_BYTES);
     let mut lines: Vec<_> = start.lines().filter(|line| !line.trim().is_empty()).collect();

@@ -35,7 +35,7 @@ const SPREAD_WORKLOADS: usize = 3;
 pub struct Incident {
     pub id: Digest,
     topic: IncidentTopic,
-    members: HashMap<DiagnosisKey, Member>,
+    members: HashMap<DiagnosisKey, IncidentMember>,
     /// False for a receiver that gets only the victims.
     has_its_root: bool,
     /// Its lead as it was when it opened.
@@ -49,7 +49,7 @@ pub struct Incident {
 }
 
 #[derive(Clone, Copy)]
-struct Member {
+struct IncidentMember {
     standing: MarkState,
     /// The one in which it joined.
     episode: i64,
@@ -96,7 +96,7 @@ impl Incident {
     }
 
     pub fn restore_member(&mut self, diagnosis: &Stored, mark: Mark) {
-        self.members.insert(diagnosis.key, Member { standing: mark.standing, episode: diagnosis.episode });
+        self.members.insert(diagnosis.key, IncidentMember { standing: mark.standing, episode: diagnosis.episode });
         self.has_its_root |= mark.standing == MarkState::Open;
         self.told_severity = self.told_severity.max(mark.severity);
         self.told_workloads = self.members.len();
@@ -115,7 +115,7 @@ impl Incident {
         for diagnosis in diagnoses {
             let standing = if diagnosis.caused_by.is_some() { MarkState::Folded } else { MarkState::Open };
             self.has_its_root |= standing == MarkState::Open;
-            self.members.insert(diagnosis.key, Member { standing, episode: diagnosis.episode });
+            self.members.insert(diagnosis.key, IncidentMember { standing, episode: diagnosis.episode });
         }
         self.last_joined = now;
     }
@@ -136,7 +136,7 @@ impl Incident {
             self.members.remove(&key);
         } else {
             self.topic = if stands_alone { IncidentTopic::of(diagnosis, view) } else { self.topic };
-            self.members.insert(key, Member { episode: diagnosis.episode, ..member });
+            self.members.insert(key, IncidentMember { episode: diagnosis.episode, ..member });
         }
         may_go
     }

@@ -56,20 +56,20 @@ fn retry_after_is_seconds_or_a_date_and_has_a_limit() {
     assert_eq!(waits, [Some(7), Some(30), None, Some(900), None]);
 }
 
-fn namespaces_heard_of(scene: &mut Scene) -> Vec<String> {
-    scene.wait(10);
+fn namespaces_heard_of(story: &mut Story) -> Vec<String> {
+    story.wait(10);
     let mut heard: Vec<_> =
-        scene.heard.drain(..).map(|event| event["namespace"].as_str().unwrap().to_owned()).collect();
+        story.heard.drain(..).map(|event| event["namespace"].as_str().unwrap().to_owned()).collect();
     heard.sort();
     heard
 }
 
-fn two_teams_fail(fields: &str) -> Scene {
-    let mut scene = Scene::new(fields);
-    scene.operator.see(&json!({"kind": "Namespace", "metadata": {"name": "bank", "labels": {"tier": "gold"}}}));
-    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-    scene.fail("bank/ledger", 0, Ending::OutOfMemory, Now::Down);
-    scene
+fn two_teams_fail(fields: &str) -> Story {
+    let mut story = Story::new(fields);
+    story.operator.see(&json!({"kind": "Namespace", "metadata": {"name": "bank", "labels": {"tier": "gold"}}}));
+    story.fail("shop/web", 0, RunEnd::OutOfMemory, Now::Down);
+    story.fail("bank/ledger", 0, RunEnd::OutOfMemory, Now::Down);
+    story
 }
 
 #[test]
@@ -89,12 +89,12 @@ fn a_receiver_selects_by_name_team_or_labels() {
 
 #[test]
 fn a_changed_file_takes_effect_without_repeating_anything_and_a_broken_one_does_not() {
-    let mut scene = two_teams_fail("teams: [shop-team]");
-    assert_eq!(namespaces_heard_of(&mut scene), ["shop"]);
-    scene.configure("taems: [bank-team]");
-    assert_eq!(namespaces_heard_of(&mut scene), [""; 0]);
-    scene.fail("shop/till", 0, Ending::OutOfMemory, Now::Down);
-    assert_eq!(namespaces_heard_of(&mut scene), ["shop"]);
-    scene.configure("teams: [shop-team, bank-team]");
-    assert_eq!(namespaces_heard_of(&mut scene), ["bank"]);
+    let mut story = two_teams_fail("teams: [shop-team]");
+    assert_eq!(namespaces_heard_of(&mut story), ["shop"]);
+    story.configure("taems: [bank-team]");
+    assert_eq!(namespaces_heard_of(&mut story), [""; 0]);
+    story.fail("shop/till", 0, RunEnd::OutOfMemory, Now::Down);
+    assert_eq!(namespaces_heard_of(&mut story), ["shop"]);
+    story.configure("teams: [shop-team, bank-team]");
+    assert_eq!(namespaces_heard_of(&mut story), ["bank"]);
 }

@@ -11,66 +11,66 @@ use crate::{
 fn an_incident_that_is_deleted_with_its_namespace_ends_whether_or_not_the_operator_runs() {
     for fields in PAGERS {
         for is_down in [false, true] {
-            let mut scene = told_of_web(fields);
-            scene.delete_namespace_of("shop/web");
+            let mut story = told_of_web(fields);
+            story.delete_namespace_of("shop/web");
             if is_down {
-                scene.restart();
+                story.restart();
             }
-            scene.wait(40);
-            scene.restart();
-            scene.wait(40);
-            assert_eq!(scene.actions(), ["trigger", "resolve"], "{fields}, down: {is_down}");
+            story.wait(40);
+            story.restart();
+            story.wait(40);
+            assert_eq!(story.actions(), ["trigger", "resolve"], "{fields}, down: {is_down}");
         }
     }
 }
 
 #[test]
 fn the_ending_of_a_deleted_incident_still_names_it() {
-    let mut scene = told_of_web("format: slack");
-    scene.delete_namespace_of("shop/web");
-    scene.restart();
-    scene.wait(5);
-    assert!(text_of(&scene.heard[1]).contains("Team: shop-team"));
-    assert_eq!(scene.titles()[1..], ["[No longer tracked] OOMKilled in StatefulSet shop/web, container app"]);
+    let mut story = told_of_web("format: slack");
+    story.delete_namespace_of("shop/web");
+    story.restart();
+    story.wait(5);
+    assert!(text_of(&story.heard[1]).contains("Team: shop-team"));
+    assert_eq!(story.titles()[1..], ["[No longer tracked] OOMKilled in StatefulSet shop/web, container app"]);
 }
 
 #[test]
 fn an_incident_that_only_its_marks_know_of_is_archived_by_the_next_leader() {
     for fields in PAGERS {
-        let mut scene = told_of_web(fields);
-        scene.webhooks.reset();
-        scene.restart();
-        scene.delete_namespace_of("shop/web");
-        scene.restart();
-        scene.wait(5);
-        assert_eq!(scene.actions(), ["trigger", "resolve"], "{fields}");
+        let mut story = told_of_web(fields);
+        story.webhooks.reset();
+        story.restart();
+        story.delete_namespace_of("shop/web");
+        story.restart();
+        story.wait(5);
+        assert_eq!(story.actions(), ["trigger", "resolve"], "{fields}");
     }
 }
 
 #[test]
 fn an_incident_that_has_lost_its_marks_is_not_ended_while_it_fails() {
-    let mut scene = told_of_web(PAGERS[0]);
-    scene.operator.server.edit(&json!({"status": {"notified": null}}));
-    scene.restart();
-    scene.wait(100);
-    assert_eq!(scene.actions(), ["trigger"]);
-    scene.fail("shop/web", 1, Ending::OutOfMemory, Now::Up);
-    scene.wait(2 * RESOLVE_AFTER);
-    assert_eq!(scene.actions(), ["resolve"]);
+    let mut story = told_of_web(PAGERS[0]);
+    story.operator.server.edit(&json!({"status": {"notified": null}}));
+    story.restart();
+    story.wait(100);
+    assert_eq!(story.actions(), ["trigger"]);
+    story.fail("shop/web", 1, RunEnd::OutOfMemory, Now::Up);
+    story.wait(2 * RESOLVE_AFTER);
+    assert_eq!(story.actions(), ["resolve"]);
 }
 
 #[test]
 fn an_archive_that_is_behind_the_marks_or_damaged_ends_nothing() {
     for fields in PAGERS {
-        let mut scene = told_of_web(fields);
-        let outdated = archived(&scene.webhooks.channels);
-        scene.fail("shop/web", 1, Ending::OutOfMemory, Now::Up);
-        scene.wait(2 * RESOLVE_AFTER);
+        let mut story = told_of_web(fields);
+        let outdated = archived(&story.webhooks.channels);
+        story.fail("shop/web", 1, RunEnd::OutOfMemory, Now::Up);
+        story.wait(2 * RESOLVE_AFTER);
         for content in [&outdated[..], b"not gzip"] {
-            scene.webhooks.recall(content, &view(&scene.operator), scene.operator.now);
-            scene.wait(40);
+            story.webhooks.recall(content, &view(&story.operator), story.operator.now);
+            story.wait(40);
         }
-        assert_eq!(scene.actions(), ["trigger", "resolve"], "{fields}");
+        assert_eq!(story.actions(), ["trigger", "resolve"], "{fields}");
     }
 }
 

@@ -8,15 +8,15 @@ const RUNBOOK: &str = "https://wiki.example/a|b>?c=(d)&e";
 
 /// The opening and the ending of a failure whose last words are markup.
 fn bodies(fields: &str) -> [Value; 2] {
-    let mut scene = Scene::new(fields);
+    let mut story = Story::new(fields);
     let causes = json!([{"name": "ApplicationError", "remedy": "&".repeat(1024)}]);
-    scene.operator.see(&json!({
+    story.operator.see(&json!({
         "apiVersion": "poddiag.dev/v1alpha1", "kind": "DiagnosisPolicy", "metadata": {"name": "p", "namespace": "shop"},
         "spec": {"runbookURL": RUNBOOK, "causes": causes},
     }));
-    scene.fail("shop/web", 0, Ending::Says(MARKUP), Now::Up);
-    scene.wait(RESOLVE_AFTER + 30);
-    std::mem::take(&mut scene.heard).try_into().unwrap()
+    story.fail("shop/web", 0, RunEnd::Says(MARKUP), Now::Up);
+    story.wait(RESOLVE_AFTER + 30);
+    std::mem::take(&mut story.heard).try_into().unwrap()
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::{
     cluster::{Kind, Source},
     diagnose::notice::Patience,
     model::Seconds,
-    record::Settings,
+    record::RecorderSettings,
     testing::Operator,
 };
 
@@ -30,7 +30,7 @@ const PAGERS: [&str; 2] =
     ["format: pagerduty, routingKeyFile: key", "format: pagerduty, routingKeyFile: key, grouping: diagnosis"];
 
 /// An operator with one receiver, which takes each notice at once unless it is told otherwise.
-struct Scene {
+struct Story {
     operator: Operator,
     webhooks: Webhooks,
     folder: TempDir,
@@ -47,18 +47,19 @@ enum Mood {
     Rejects,
 }
 
-impl Scene {
+impl Story {
     fn new(fields: &str) -> Self {
         let operator = Operator::start(START, Patience::None, |requests, _| {
             requests.into_iter().map(|request| request.refused("the termination message says all")).collect()
         });
-        let operator = operator.with_limits(Settings { resolve_after: RESOLVE_AFTER, ..Settings::WITHOUT_LIMITS });
+        let operator =
+            operator.with_limits(RecorderSettings { resolve_after: RESOLVE_AFTER, ..RecorderSettings::WITHOUT_LIMITS });
         let (webhooks, folder) = (Webhooks::default(), TempDir::new().unwrap());
-        let mut scene = Self { operator, webhooks, folder, mood: Mood::Takes, under_way: None, heard: Vec::new() };
-        fs::write(scene.folder.path().join("key"), "R0UTING\n").unwrap();
-        scene.configure(fields);
-        scene.restart();
-        scene
+        let mut story = Self { operator, webhooks, folder, mood: Mood::Takes, under_way: None, heard: Vec::new() };
+        fs::write(story.folder.path().join("key"), "R0UTING\n").unwrap();
+        story.configure(fields);
+        story.restart();
+        story
     }
 
     fn configure(&self, fields: &str) {
@@ -140,15 +141,15 @@ impl Scene {
     }
 
     /// A StatefulSet, such as shop/web, with one pod whose newest run has just ended.
-    fn fail(&mut self, workload: &str, run: u32, ending: Ending, state: Now) {
+    fn fail(&mut self, workload: &str, run: u32, ending: RunEnd, state: Now) {
         let (namespace, name) = workload.split_once('/').unwrap();
         let labels = json!({"app": name, "team": format!("{namespace}-team")});
         let metadata = json!({"name": name, "namespace": namespace, "uid": workload});
         self.operator.see(&json!({"kind": "StatefulSet", "metadata": metadata, "status": {"replicas": 1}}));
         let (code, reason, message) = match ending {
-            Ending::OutOfMemory => (137, "OOMKilled", String::new()),
-            Ending::CannotReach(host) => (1, "Error", format!("dial tcp {host}:5432: connect: connection refused")),
-            Ending::Says(words) => (1, "Error", words.into()),
+            RunEnd::OutOfMemory => (137, "OOMKilled", String::new()),
+            RunEnd::CannotReach(host) => (1, "Error", format!("dial tcp {host}:5432: connect: connection refused")),
+            RunEnd::Says(words) => (1, "Error", words.into()),
         };
         let now = stamp(self.operator.now);
         let ended = json!({"terminated": {
@@ -174,7 +175,7 @@ impl Scene {
 }
 
 #[derive(Clone, Copy)]
-enum Ending {
+enum RunEnd {
     OutOfMemory,
     CannotReach(&'static str),
     Says(&'static str),
@@ -188,11 +189,11 @@ enum Now {
 }
 
 /// The receiver has heard that shop/web is down.
-fn told_of_web(fields: &str) -> Scene {
-    let mut scene = Scene::new(fields);
-    scene.fail("shop/web", 0, Ending::OutOfMemory, Now::Down);
-    scene.wait(30);
-    scene
+fn told_of_web(fields: &str) -> Story {
+    let mut story = Story::new(fields);
+    story.fail("shop/web", 0, RunEnd::OutOfMemory, Now::Down);
+    story.wait(30);
+    story
 }
 
 fn view(operator: &Operator) -> View<'_> {

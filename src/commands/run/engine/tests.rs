@@ -53,7 +53,8 @@ async fn run(
 ) -> Duration {
     let settings =
         Settings { input: Input::Watch, patience: Patience::ByCause, reads_logs: false, investigates: false };
-    let pipeline = Pipeline::new(settings, Cluster::new("poddiag"), Recorder::new(record::Settings::WITHOUT_LIMITS));
+    let pipeline =
+        Pipeline::new(settings, Cluster::new("poddiag"), Recorder::new(record::RecorderSettings::WITHOUT_LIMITS));
     let shared = Arc::new(Shared::default());
     let engine =
         Engine::new(server.client(), pipeline, vec![pods()], shared.clone(), Webhooks::default(), None, leadership);

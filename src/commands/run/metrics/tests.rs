@@ -9,7 +9,7 @@ use crate::{
     cluster::{Cluster, Kind, Object, decode},
     model::{Node, NodeHealth},
     pipeline::Pipeline,
-    record::{Recorder, Settings, Written},
+    record::{Recorder, RecorderSettings, Written},
 };
 
 fn diagnosis(workload: &str, cause: &str, status: Value) -> PodFailureDiagnosis {
@@ -31,7 +31,7 @@ fn written(diagnosis: &PodFailureDiagnosis, failures: usize) -> Written {
 }
 
 fn refresh(metrics: &Metrics, is_leader: bool, diagnoses: &[PodFailureDiagnosis], cluster: &Cluster, now: Time) {
-    let mut recorder = Recorder::new(Settings::WITHOUT_LIMITS);
+    let mut recorder = Recorder::new(RecorderSettings::WITHOUT_LIMITS);
     diagnoses.iter().for_each(|diagnosis| recorder.load(diagnosis.clone().into()));
     metrics.diagnoses.series().refresh(&View { is_leader, recorder: &recorder, cluster }, now);
 }
@@ -51,7 +51,7 @@ fn each_prometheus_sees_a_new_counter_at_zero_once() {
     let (metrics, web) = (Metrics::default(), diagnosis("web", "Evicted", json!({"occurrences": 40})));
     refresh(&metrics, true, &[], &Cluster::default(), 10);
     assert!(scraped(&metrics, Some(1), "poddiag_failures_total").is_empty());
-    let mut recorder = Recorder::new(Settings::WITHOUT_LIMITS);
+    let mut recorder = Recorder::new(RecorderSettings::WITHOUT_LIMITS);
     recorder.load(web.clone().into());
     let view = View { is_leader: true, recorder: &recorder, cluster: &Cluster::default() };
     metrics.diagnoses.clone().on_written(&written(&web, 3), &view, 0);

@@ -171,7 +171,7 @@ fn a_deleted_hook_is_told_from_a_cron_jobs_run_and_from_a_test() {
 fn a_stored_diagnosis_ties_a_deleted_hook_to_its_release() {
     let (mut gate, cluster) = Shop::installed().with_stored("migrate", "shop", 5000).start(vec![release()]);
     assert_eq!(verdict(&mut gate, &cluster, NOW), "Job/migrate failed");
-    assert_eq!(gate.members().flat_map(Member::stored_diagnoses).count(), 1);
+    assert_eq!(gate.members().flat_map(Awaited::stored_diagnoses).count(), 1);
 
     let mended = Shop::installed().with_stored("migrate", "shop", 100).with_deleted("migrate", "Completed", 50);
     assert_eq!(mended.verdict(), "done");

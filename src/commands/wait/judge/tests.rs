@@ -14,7 +14,7 @@ use crate::{
 const START: Time = 100_000;
 
 /// A judge that hears what the pipeline finds about one workload, as in `poddiag wait`.
-struct Rollout {
+struct JudgedRollout {
     pipeline: Pipeline,
     judge: Judge,
     workload: ObjectKey,
@@ -22,11 +22,11 @@ struct Rollout {
     now: Time,
 }
 
-impl Rollout {
+impl JudgedRollout {
     fn of(workload: Value, tolerance: Seconds) -> Self {
         let settings =
             Settings { input: Input::Watch, patience: Patience::None, reads_logs: false, investigates: false };
-        let recorder = Recorder::new(record::Settings::WITHOUT_LIMITS);
+        let recorder = Recorder::new(record::RecorderSettings::WITHOUT_LIMITS);
         let mut rollout = Self {
             pipeline: Pipeline::new(settings, Cluster::new("poddiag"), recorder),
             judge: Judge::new(Strictness { tolerance, min_uptime: 30 }, START),
@@ -122,7 +122,7 @@ fn oom_killed_pod(revision: &str, restarts: u32, at: Time) -> Value {
 fn success_must_hold_longer_for_a_young_pod_and_while_failures_are_examined() {
     for (age, is_examining, expected) in [(0, false, "done at 4"), (600, false, "done at 1"), (600, true, "done at 10")]
     {
-        let mut rollout = Rollout::of(stateful_set(1), 0);
+        let mut rollout = JudgedRollout::of(stateful_set(1), 0);
         rollout.is_examining = is_examining;
         rollout.see(ready_pod(START - age));
         assert_eq!(rollout.wait(60), expected);
@@ -131,7 +131,7 @@ fn success_must_hold_longer_for_a_young_pod_and_while_failures_are_examined() {
 
 #[test]
 fn a_crash_while_it_settles_is_a_failure() {
-    let mut rollout = Rollout::of(stateful_set(1), 0);
+    let mut rollout = JudgedRollout::of(stateful_set(1), 0);
     rollout.see(ready_pod(START));
     assert_eq!(rollout.wait(3), "undecided");
     rollout.see(oom_killed_pod("new", 0, rollout.now));
@@ -140,7 +140,7 @@ fn a_crash_while_it_settles_is_a_failure() {
 
 #[test]
 fn a_failure_of_an_old_revision_does_not_count() {
-    let mut rollout = Rollout::of(stateful_set(0), 0);
+    let mut rollout = JudgedRollout::of(stateful_set(0), 0);
     rollout.see(oom_killed_pod("old", 0, START));
     assert_eq!(rollout.wait(60), "undecided");
 }
@@ -148,7 +148,7 @@ fn a_failure_of_an_old_revision_does_not_count() {
 #[test]
 fn a_failure_is_tolerated_only_if_the_pod_is_back_in_time() {
     let crashed = || {
-        let mut rollout = Rollout::of(stateful_set(0), 30);
+        let mut rollout = JudgedRollout::of(stateful_set(0), 30);
         rollout.see(oom_killed_pod("new", 0, START));
         assert_eq!(rollout.wait(28), "undecided");
         rollout
@@ -163,7 +163,7 @@ fn a_failure_is_tolerated_only_if_the_pod_is_back_in_time() {
 
 #[test]
 fn a_crash_past_the_tolerance_counts_even_if_the_pod_is_back_at_once() {
-    let mut rollout = Rollout::of(stateful_set(0), 30);
+    let mut rollout = JudgedRollout::of(stateful_set(0), 30);
     for (restarts, expected) in [(0, "undecided"), (1, "failed at 40 [OOMKilled]")] {
         rollout.see(oom_killed_pod("new", restarts, rollout.now));
         rollout.see(ready_pod(rollout.now));
@@ -173,9 +173,9 @@ fn a_crash_past_the_tolerance_counts_even_if_the_pod_is_back_at_once() {
 
 #[test]
 fn a_job_is_taken_at_its_word_but_its_failure_waits_to_be_explained() {
-    assert_eq!(Rollout::of(job("Complete"), 0).wait(60), "done at 0");
+    assert_eq!(JudgedRollout::of(job("Complete"), 0).wait(60), "done at 0");
     for (is_examining, expected) in [(false, "failed at 2 []"), (true, "failed at 10 []")] {
-        let mut rollout = Rollout::of(job("Failed"), 0);
+        let mut rollout = JudgedRollout::of(job("Failed"), 0);
         rollout.pipeline.set_active(false, START);
         rollout.is_examining = is_examining;
         assert_eq!(rollout.wait(60), expected);
@@ -196,7 +196,7 @@ fn with_spec(mut workload: Value, spec: Value) -> Value {
 fn a_container_without_a_readiness_probe_must_last() {
     // The last runs on a node whose clock is an hour ahead.
     for (age, expected) in [(0, "done at 30"), (20, "done at 10"), (600, "done at 1"), (-3600, "done at 30")] {
-        let mut rollout = Rollout::of(stateful_set(1), 0);
+        let mut rollout = JudgedRollout::of(stateful_set(1), 0);
         rollout.see(with(ready_pod(START - age), "/spec/containers/0/readinessProbe", Value::Null));
         assert_eq!(rollout.wait(60), expected);
     }
@@ -208,7 +208,7 @@ fn a_container_that_failed_early_must_outlast_that_run() {
     let run =
         json!({"exitCode": 1, "containerID": "a", "startedAt": stamp(START - 60), "finishedAt": stamp(START - 20)});
     pod["status"]["containerStatuses"][0]["lastState"] = json!({"terminated": run});
-    let mut rollout = Rollout::of(stateful_set(1), 0);
+    let mut rollout = JudgedRollout::of(stateful_set(1), 0);
     rollout.see(pod);
     assert_eq!(rollout.wait(60), "done at 45");
 }
@@ -216,7 +216,7 @@ fn a_container_that_failed_early_must_outlast_that_run() {
 #[test]
 fn an_old_pod_counts_where_its_controller_will_keep_it() {
     for strategy in [json!({"type": "OnDelete"}), json!({"rollingUpdate": {"partition": 1}})] {
-        let mut rollout = Rollout::of(with_spec(stateful_set(0), json!({"updateStrategy": strategy})), 0);
+        let mut rollout = JudgedRollout::of(with_spec(stateful_set(0), json!({"updateStrategy": strategy})), 0);
         rollout.see(oom_killed_pod("old", 0, START));
         assert_eq!(rollout.wait(60), "failed at 0 [OOMKilled]");
     }
@@ -224,7 +224,7 @@ fn an_old_pod_counts_where_its_controller_will_keep_it() {
 
 #[test]
 fn a_stateful_set_that_waits_for_a_broken_old_pod_is_stuck() {
-    let mut rollout = Rollout::of(stateful_set(0), 0);
+    let mut rollout = JudgedRollout::of(stateful_set(0), 0);
     rollout.see(oom_killed_pod("old", 0, START));
     let outcome = rollout.wait(120);
     assert!(
@@ -241,7 +241,7 @@ fn a_daemon_set_that_was_rolled_back_is_judged_by_the_pods_that_it_kept() {
         daemon_set["metadata"]["annotations"] = json!({"deprecated.daemonset.template.generation": "3"});
         let mut pod = with(oom_killed_pod("a", 0, START), "/metadata/ownerReferences/0/kind", "DaemonSet".into());
         pod["metadata"]["labels"]["pod-template-generation"] = "1".into();
-        let mut rollout = Rollout::of(daemon_set, 0);
+        let mut rollout = JudgedRollout::of(daemon_set, 0);
         rollout.see(pod);
         rollout.wait(60)
     };
@@ -253,7 +253,7 @@ fn a_daemon_set_that_was_rolled_back_is_judged_by_the_pods_that_it_kept() {
 fn a_passed_deadline_counts_once_it_has_outlasted_the_tolerance() {
     let condition = json!({"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"});
     for (tolerance, expected) in [(0, "stalled at 5 "), (40, "stalled at 40 ")] {
-        let outcome = Rollout::of(workload("Deployment", json!({"conditions": [condition]})), tolerance).wait(60);
+        let outcome = JudgedRollout::of(workload("Deployment", json!({"conditions": [condition]})), tolerance).wait(60);
         assert!(outcome.starts_with(expected) && outcome.contains("ProgressDeadlineExceeded"), "{outcome}");
     }
 }

@@ -48,10 +48,11 @@ pub enum Reads {
     Waiting,
 }
 
-static BY_MESSAGE: LazyLock<Index> = LazyLock::new(|| Index::of(|it| it.reads == Reads::Message && it.trace.is_none()));
-static BY_MESSAGE_AND_TRACE: LazyLock<Index> = LazyLock::new(|| Index::of(|it| it.trace.is_some()));
-static BY_TRACE: LazyLock<Index> = LazyLock::new(|| Index::of(|it| it.reads == Reads::Trace));
-static WAITING: LazyLock<Index> = LazyLock::new(|| Index::of(|it| it.reads == Reads::Waiting));
+static BY_MESSAGE: LazyLock<LiteralIndex> =
+    LazyLock::new(|| LiteralIndex::of(|it| it.reads == Reads::Message && it.trace.is_none()));
+static BY_MESSAGE_AND_TRACE: LazyLock<LiteralIndex> = LazyLock::new(|| LiteralIndex::of(|it| it.trace.is_some()));
+static BY_TRACE: LazyLock<LiteralIndex> = LazyLock::new(|| LiteralIndex::of(|it| it.reads == Reads::Trace));
+static WAITING: LazyLock<LiteralIndex> = LazyLock::new(|| LiteralIndex::of(|it| it.reads == Reads::Waiting));
 
 /// The deepest cause that the entry names. Its trace counts only where its message leaves the cause open.
 pub fn deepest(content: &Content) -> Option<Match> {
@@ -70,7 +71,7 @@ pub fn waiting(content: &Content) -> Option<Match> {
 const OPENING_BYTES: usize = 10;
 
 /// Finds literals first, so that a pattern is compiled only when a log comes close to it.
-struct Index {
+struct LiteralIndex {
     openings: AhoCorasick,
     /// Each with the place of its signature in `compiled`.
     literals: Vec<(&'static str, usize)>,
@@ -83,14 +84,14 @@ struct Compiled {
     trace: Option<LazyRegex>,
 }
 
-struct Candidate {
+struct SignatureCandidate {
     signature: &'static Signature,
     groups: Groups,
     key: String,
     standing: Standing,
 }
 
-impl Index {
+impl LiteralIndex {
     fn of(belongs: fn(&Signature) -> bool) -> Self {
         let mut literals = Vec::new();
         let mut compiled = Vec::new();
@@ -129,7 +130,7 @@ impl Index {
         Some(self.best(&content.trace, content)?.at(content.statements.len().saturating_sub(1)))
     }
 
-    fn best(&'static self, text: &str, content: &Content) -> Option<Candidate> {
+    fn best(&'static self, text: &str, content: &Content) -> Option<SignatureCandidate> {
         // Far more than any error holds, and few enough that no line is slow to judge.
         const HITS: usize = 200;
         let mut close: BTreeMap<usize, (Standing, &str)> = BTreeMap::new();
@@ -141,17 +142,17 @@ impl Index {
         let candidates = close.into_iter().filter_map(|(place, (standing, key))| {
             let compiled = &self.compiled[place];
             let groups = compiled.try_on(text, &content.trace)?;
-            Some(Candidate { signature: compiled.signature, groups, key: key.into(), standing })
+            Some(SignatureCandidate { signature: compiled.signature, groups, key: key.into(), standing })
         });
         winner(candidates.collect(), content.program)
     }
 }
 
 /// Which of the signatures that match one line decides it.
-fn winner(mut candidates: Vec<Candidate>, program: Option<KnownProgram>) -> Option<Candidate> {
+fn winner(mut candidates: Vec<SignatureCandidate>, program: Option<KnownProgram>) -> Option<SignatureCandidate> {
     let overridden: Vec<_> = candidates.iter().flat_map(|candidate| candidate.signature.overrides).collect();
     candidates.retain(|candidate| !overridden.contains(&&candidate.signature.rule.id));
-    candidates.into_iter().max_by_key(|Candidate { signature, groups, .. }| {
+    candidates.into_iter().max_by_key(|SignatureCandidate { signature, groups, .. }| {
         let Rule { id, depth, .. } = signature.rule;
         let is_the_programs_own = program.is_some_and(|program| program.owns(id));
         (depth, !signature.is_general, is_the_programs_own, groups.took_any(), groups.length, id)
@@ -192,7 +193,7 @@ impl Compiled {
     }
 }
 
-impl Candidate {
+impl SignatureCandidate {
     fn at(self, statement: usize) -> Match {
         Match { rule: &self.signature.rule, statement, groups: self.groups, key: self.key, standing: self.standing }
     }

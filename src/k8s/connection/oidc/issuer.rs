@@ -11,7 +11,7 @@ use tower::BoxError;
 
 use super::{
     super::{client, kubeconfig::data_or_file, proxy, tls},
-    REFRESH_TOKEN, Settings,
+    ProviderConfig, REFRESH_TOKEN,
 };
 use crate::text;
 
@@ -23,7 +23,7 @@ pub struct Tokens {
     pub refresh_token: Option<String>,
 }
 
-pub async fn refresh(settings: &Settings) -> Result<Tokens, BoxError> {
+pub async fn refresh(settings: &ProviderConfig) -> Result<Tokens, BoxError> {
     let url = settings.require("idp-issuer-url")?.trim_end_matches('/');
     let data = settings.get("idp-certificate-authority-data");
     let pem = data_or_file("idp-certificate-authority", data, settings.get("idp-certificate-authority"))?;
@@ -35,9 +35,9 @@ pub async fn refresh(settings: &Settings) -> Result<Tokens, BoxError> {
     let endpoint = endpoint.ok_or_else(|| format!("{url} answered {status} and named no token_endpoint"))?;
 
     // Issuers differ in where they want the client's secret, and kubectl tries both places in this order.
-    let (mut status, mut answer) = issuer.ask(token_request(endpoint, settings, Place::Header)?).await?;
+    let (mut status, mut answer) = issuer.ask(token_request(endpoint, settings, CredentialsPlace::Header)?).await?;
     if !status.is_success() {
-        (status, answer) = issuer.ask(token_request(endpoint, settings, Place::Form)?).await?;
+        (status, answer) = issuer.ask(token_request(endpoint, settings, CredentialsPlace::Form)?).await?;
     }
     if !status.is_success() {
         // The description that comes with the code may quote the token.
@@ -48,22 +48,26 @@ pub async fn refresh(settings: &Settings) -> Result<Tokens, BoxError> {
     serde_json::from_value(answer).map_err(|_| format!("{url} answered with no tokens").into())
 }
 
-enum Place {
+enum CredentialsPlace {
     Header,
     Form,
 }
 
-fn token_request(endpoint: &str, settings: &Settings, place: Place) -> Result<Request<Vec<u8>>, BoxError> {
+fn token_request(
+    endpoint: &str,
+    settings: &ProviderConfig,
+    place: CredentialsPlace,
+) -> Result<Request<Vec<u8>>, BoxError> {
     let (id, secret) = (settings.require("client-id")?, settings.get("client-secret"));
     let mut request = Request::post(endpoint).header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
     let mut form = vec![("grant_type", "refresh_token"), ("refresh_token", settings.require(REFRESH_TOKEN)?)];
     match place {
-        Place::Header => {
+        CredentialsPlace::Header => {
             let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
             let pair = format!("{}:{}", encode(id), encode(secret.unwrap_or_default()));
             request = request.header(header::AUTHORIZATION, format!("Basic {}", BASE64_STANDARD.encode(pair)));
         }
-        Place::Form => {
+        CredentialsPlace::Form => {
             form.push(("client_id", id));
             form.extend(secret.map(|secret| ("client_secret", secret)));
         }

@@ -30,9 +30,9 @@ const ORIGIN_USER: &str = "poddiag-user";
 const MARGIN_SECONDS: f64 = 10.0;
 
 /// The `config` of an auth-provider.
-struct Settings(HashMap<String, String>);
+struct ProviderConfig(HashMap<String, String>);
 
-impl Settings {
+impl ProviderConfig {
     fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }

@@ -11,7 +11,7 @@ use kube::config::Kubeconfig;
 use regex::bytes::{Captures, Regex};
 use tower::BoxError;
 
-use super::{super::kubeconfig::why_unreadable, Settings};
+use super::{super::kubeconfig::why_unreadable, ProviderConfig};
 
 const LOCK_RETRY: Duration = Duration::from_millis(50);
 
@@ -35,11 +35,11 @@ impl<'a> Store<'a> {
     }
 
     /// The user's auth-provider as it is in the file now.
-    pub fn settings(&self, user: &str) -> Result<Settings, String> {
+    pub fn settings(&self, user: &str) -> Result<ProviderConfig, String> {
         let kubeconfig = Kubeconfig::read_from(self.path).map_err(|error| why_unreadable(self.path, &error))?;
         let named = kubeconfig.auth_infos.into_iter().find(|named| named.name == user);
         let provider = named.and_then(|named| named.auth_info?.auth_provider);
-        Ok(Settings(provider.ok_or_else(|| format!("it is no longer in {}", self.path.display()))?.config))
+        Ok(ProviderConfig(provider.ok_or_else(|| format!("it is no longer in {}", self.path.display()))?.config))
     }
 
     /// Asked before a token is spent, since its successor must not get lost.

@@ -1,0 +1,169 @@
+//! Look-ups by namespace, label and name. They are built when first used, and dropped when the cluster changes.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+
+use super::Cluster;
+use crate::model::{Labels, Name, NameIndex, ObjectKey, Owner, Pod, Service};
+
+#[derive(Default)]
+pub(super) struct Index {
+    namespaces: HashMap<Name, NamespaceIndex>,
+    /// The namespaces that have a Service of each name.
+    services_by_name: OnceLock<HashMap<Name, Vec<Name>>>,
+}
+
+#[derive(Default)]
+struct NamespaceIndex {
+    /// Those that have not finished, by name.
+    pods: Vec<Arc<Pod>>,
+    owners: Vec<ObjectKey>,
+    pods_by_label: OnceLock<ByLabel<usize>>,
+    pods_without_a_template: OnceLock<Vec<usize>>,
+    servers_by_label: OnceLock<ByLabel<ObjectKey>>,
+    servers_by_label_value: OnceLock<(NameIndex, HashMap<Name, Vec<ObjectKey>>)>,
+    owners_by_reference: OnceLock<ByLabel<ObjectKey>>,
+    owner_names: OnceLock<NameIndex>,
+    service_names: OnceLock<NameIndex>,
+}
+
+struct ByLabel<T>(HashMap<(Name, Name), Vec<T>>);
+
+impl<T: Copy> ByLabel<T> {
+    fn of<'a>(items: impl Iterator<Item = (T, &'a Labels)>) -> Self {
+        let mut all: HashMap<_, Vec<_>> = HashMap::new();
+        for (item, labels) in items {
+            labels.pairs().iter().for_each(|pair| all.entry(pair.clone()).or_default().push(item));
+        }
+        Self(all)
+    }
+
+    fn with(&self, label: &(Name, Name)) -> &[T] {
+        self.0.get(label).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those that have the rarest label of the selector.
+    fn candidates(&self, selector: &Labels) -> impl Iterator<Item = T> + use<'_, T> {
+        let rarest = selector.pairs().iter().map(|label| self.with(label)).min_by_key(|items| items.len());
+        rarest.into_iter().flatten().copied()
+    }
+}
+
+impl Index {
+    pub fn of(cluster: &Cluster) -> Self {
+        let mut index = Self::default();
+        for pod in cluster.pods().filter(|pod| !pod.is_finished()) {
+            index.namespaces.entry(pod.namespace().clone()).or_default().pods.push(pod.clone());
+        }
+        for (key, owner) in cluster.owners_by_key() {
+            index.namespaces.entry(owner.namespace.clone()).or_default().owners.push(key);
+        }
+        for service in cluster.services.iter() {
+            index.namespaces.entry(service.namespace.clone()).or_default();
+        }
+        index.namespaces.values_mut().for_each(|it| it.pods.sort_unstable_by(|a, b| a.name.cmp(&b.name)));
+        index
+    }
+}
+
+/// The objects of one namespace.
+#[derive(Clone, Copy)]
+pub struct Neighbours<'a> {
+    cluster: &'a Cluster,
+    namespace: &'a Name,
+    index: &'a NamespaceIndex,
+}
+
+impl Cluster {
+    pub fn in_namespace<'a>(&'a self, namespace: &'a Name) -> Neighbours<'a> {
+        static EMPTY: OnceLock<NamespaceIndex> = OnceLock::new();
+        let index = self.index().namespaces.get(namespace).unwrap_or_else(|| EMPTY.get_or_init(Default::default));
+        Neighbours { cluster: self, namespace, index }
+    }
+
+    /// The pods that have not finished, by name.
+    pub fn pods_behind<'a>(&'a self, service: &'a Service) -> impl Iterator<Item = &'a Arc<Pod>> {
+        let index = self.in_namespace(&service.namespace).index;
+        let labelled = || ByLabel::of(index.pods.iter().map(|pod| &pod.labels).enumerate());
+        let candidates = index.pods_by_label.get_or_init(labelled).candidates(&service.selector);
+        candidates.map(|at| &index.pods[at]).filter(|pod| service.selects(&pod.labels))
+    }
+
+    /// The workloads whose pods the Service selects, or would select if they had any.
+    pub fn workloads_behind<'a>(&'a self, service: &'a Service) -> impl Iterator<Item = &'a Owner> {
+        let candidates = self.in_namespace(&service.namespace).servers_by_label().candidates(&service.selector);
+        candidates.filter_map(|key| self.owner(key)).filter(|owner| service.selects(&owner.pod_labels))
+    }
+
+    pub fn namespaces_with_a_service(&self, name: &str) -> &[Name] {
+        let by_name = self.index().services_by_name.get_or_init(|| {
+            let mut all: HashMap<_, Vec<_>> = HashMap::new();
+            self.services.iter().for_each(|it| all.entry(it.name.clone()).or_default().push(it.namespace.clone()));
+            all
+        });
+        by_name.get(&name.into()).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'a> Neighbours<'a> {
+    /// Those that have not finished, by name.
+    pub fn pods(self) -> impl Iterator<Item = &'a Pod> {
+        self.index.pods.iter().map(|pod| &**pod)
+    }
+
+    /// Bare pods, and those of another project's controller.
+    pub fn pods_without_a_template(self) -> impl Iterator<Item = &'a Pod> {
+        let has_one = |pod: &Pod| {
+            pod.template.controller.as_ref().is_some_and(|it| self.cluster.owner(it.key(self.namespace)).is_some())
+        };
+        let places = || self.pods().enumerate().filter(|(_, pod)| !has_one(pod)).map(|(at, _)| at).collect();
+        self.index.pods_without_a_template.get_or_init(places).iter().map(move |&at| &*self.index.pods[at])
+    }
+
+    fn owners(self) -> impl Iterator<Item = (ObjectKey, &'a Owner)> {
+        self.index.owners.iter().filter_map(move |&key| Some((key, self.cluster.owner(key)?)))
+    }
+
+    /// The labels of the workloads that could be behind a Service.
+    fn servers(self) -> impl Iterator<Item = (ObjectKey, &'a Labels)> {
+        self.owners().filter(|(_, owner)| owner.this.rolls_out()).map(|(key, owner)| (key, &owner.pod_labels))
+    }
+
+    fn servers_by_label(self) -> &'a ByLabel<ObjectKey> {
+        self.index.servers_by_label.get_or_init(|| ByLabel::of(self.servers()))
+    }
+
+    /// At least the workloads that have a slip of this label, in its value or in its key.
+    pub fn servers_with_nearly(self, label: &(Name, Name)) -> impl Iterator<Item = &'a Owner> {
+        let (values, by_value) = self.index.servers_by_label_value.get_or_init(|| {
+            let mut by_value: HashMap<Name, Vec<_>> = HashMap::new();
+            for (key, labels) in self.servers() {
+                labels.pairs().iter().for_each(|(_, value)| by_value.entry(value.clone()).or_default().push(key));
+            }
+            (by_value.keys().map(|value| &**value).collect(), by_value)
+        });
+        let mut near = values.near(&label.1);
+        if !self.servers_by_label().with(label).is_empty() {
+            near.retain(|value| label.1 != *value);
+        }
+        near.into_iter().flat_map(|value| &by_value[&value.into()]).filter_map(move |&key| self.cluster.owner(key))
+    }
+
+    /// The owners whose template names this object, given as `Kind/name`.
+    pub fn owners_using(self, reference: &str) -> impl Iterator<Item = &'a Owner> + use<'a> {
+        let index = || ByLabel::of(self.owners().map(|(key, owner)| (key, &owner.references)));
+        let users = self.index.owners_by_reference.get_or_init(index).with(&(reference.into(), Name::default()));
+        users.iter().filter_map(move |&key| self.cluster.owner(key))
+    }
+
+    pub fn owner_names(self) -> &'a NameIndex {
+        self.index.owner_names.get_or_init(|| self.owners().map(|(_, owner)| &*owner.this.name).collect())
+    }
+
+    pub fn service_names(self) -> &'a NameIndex {
+        let names = || self.cluster.services.in_namespace(self.namespace).map(|service| &*service.name).collect();
+        self.index.service_names.get_or_init(names)
+    }
+}

@@ -1,0 +1,69 @@
+//! The one fix that `poddiag fix` offers, out of all that the answer holds.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use crate::{
+    api::{self, Certainty, PodFailureDiagnosis},
+    commands::{
+        output::{Answer, Layout, Sections, Terminal},
+        target::Target,
+    },
+    diagnose::edit::Patch,
+    error::Error,
+    model::Uid,
+    pipeline::Pipeline,
+    record, text,
+};
+
+pub struct Proposal {
+    /// It holds only the target's active diagnoses. What the fix is for comes first.
+    pub answer: Answer,
+    pub fix: Option<(api::Fix, Patch)>,
+    /// Those whose failures the first diagnosis counts.
+    pub pods: HashSet<Uid>,
+}
+
+impl Proposal {
+    /// The fix of the most important diagnosis that has one. Where nothing fails, that of a proven mistake.
+    pub fn of(mut answer: Answer, pipeline: &Pipeline, target: &Target) -> Self {
+        let fix_of = |diagnosis: &PodFailureDiagnosis| {
+            diagnosis.status.fix.as_deref().cloned().zip(pipeline.review_of(diagnosis.key())?.patch.clone())
+        };
+        answer.diagnoses.retain(|diagnosis| diagnosis.is_active() && target.is_named_by(diagnosis));
+        answer.diagnoses.sort_by_cached_key(|diagnosis| fix_of(diagnosis).is_none());
+        answer.mistakes.retain(|it| it.mistake.certainty == Certainty::Proven);
+        answer.mistakes.sort_by_key(|it| it.patch.is_none());
+        let fix = match answer.diagnoses.first() {
+            Some(diagnosis) => fix_of(diagnosis),
+            None => answer.mistakes.first().and_then(|it| it.mistake.fix.clone().zip(it.patch.clone())),
+        };
+        let whole = answer.diagnoses.first().and_then(|first| Some(pipeline.recorder.diagnosis(first.key())?.unpack()));
+        Self { pods: whole.iter().flat_map(record::counted_pods).collect(), answer, fix }
+    }
+
+    /// Only what is wrong and what to change. It is empty if nothing is wrong.
+    pub fn in_words(&self, with_command: bool) -> String {
+        match self.answer.diagnoses.first() {
+            Some(it) => Terminal.block(&it.spec.cause, &it.workload().to_string(), &Sections::of_fix(it, with_command)),
+            None => self.answer.mistakes.first().map(|mistake| mistake.render(&Terminal)).unwrap_or_default(),
+        }
+    }
+
+    /// It leaves out the patch, which may hold the values of variables.
+    pub fn as_list(&self) -> Value {
+        let mut list = self.answer.as_list();
+        list["fix"] = json!(self.fix.as_ref().map(|(fix, _)| fix));
+        list["command"] = json!(self.answer.diagnoses.first().and_then(PodFailureDiagnosis::fix_command));
+        list
+    }
+}
+
+pub fn for_git(fix: &api::Fix, patch: &Patch) -> Result<String, Error> {
+    let yaml = |value: &Value| text::yaml(value).map_err(Error::Output);
+    if patch.new_objects.is_empty() {
+        return Ok(format!("# A JSON patch for {}\n{}", fix.object.reference(), yaml(&json!(patch.operations))?));
+    }
+    patch.new_objects.iter().map(|object| Ok(format!("---\n{}", yaml(object)?))).collect()
+}

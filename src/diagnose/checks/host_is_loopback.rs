@@ -1,0 +1,117 @@
+//! A program that looks for its server in its own pod.
+
+use super::prelude::*;
+use crate::{diagnose::logs::Endpoint, model::Container};
+
+pub const CHECK: Check = Check::Symptom(find);
+
+/// These say where the program itself listens.
+const TO_LISTEN_ON: [&str; 5] = ["HOST", "HOSTNAME", "SERVER_HOST", "SERVER_ADDRESS", "HTTP_HOST"];
+
+fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
+    let Symptom::Unreachable(Some(endpoint), _) = symptom else { return None };
+    let (Endpoint { host, port }, own) = (Some(endpoint).filter(|it| it.is_loopback())?, subject.name());
+    let others = subject.failed.neighbours();
+    let declaring = others.iter().find(|other| port.is_some_and(|port| other.ports.contains(&port)));
+    let mistake = if let Some(Container { name: sidecar, .. }) = declaring {
+        Mistake::new(
+            Field::of("containers").item(sidecar),
+            format!("That port is declared by {sidecar}, in the same pod, which was not listening then."),
+            format!(
+                "If {sidecar} is only slower to start, make it a native sidecar with a startupProbe: list it in initContainers \
+                 before {own}, with restartPolicy: Always."
+            ),
+        )
+    } else if subject.failed.pod?.template.host_network {
+        let remedy = format!("With hostNetwork, {host} is node {}: start that server there.", subject.failed.node());
+        Mistake::new(Field::of("hostNetwork"), "", remedy)
+    } else if others.is_empty() {
+        port.and_then(|port| for_a_service(subject, port)).unwrap_or_else(|| {
+            let remedy = format!("{host} is the pod itself, where nothing runs beside {own}. Set that address to the name of the server's Service.");
+            Mistake::new(subject.field(), "", remedy)
+        })
+    } else {
+        among_sidecars(subject, &others, (*port)?)?
+    };
+    Some(mistake.given(format!("{own} cannot reach {endpoint}.")))
+}
+
+fn for_a_service(subject: &Subject, port: u16) -> Option<Mistake> {
+    let service = only_service_with(subject, port)?;
+    let finding = format!("Nothing else runs in this pod. Service {service} has port {port}.");
+    let Some((setting, host)) = the_setting_for(subject, port) else {
+        return Some(Mistake::new(
+            subject.field(),
+            finding,
+            format!("Point {} at {service} instead of its own pod.", subject.name()),
+        ));
+    };
+    let remedy = format!("Change the host in {setting} to {service}.");
+    // The pod may as well lack the proxy that leads to its real server.
+    if !subject.is_its_own_service(service) {
+        let mistake = Mistake::new(setting.place(subject), finding, remedy);
+        return Some(mistake.only_if("that is its server, and not another program's or stage's"));
+    }
+    Some(setting.changing(subject, finding, remedy, host, service))
+}
+
+/// A sidecar need not declare its port, so nothing shows that it is closed for good.
+fn among_sidecars(subject: &Subject, sidecars: &[&Container], port: u16) -> Option<Mistake> {
+    let declaring = sidecars.iter().filter(|sidecar| !sidecar.ports.is_empty());
+    let declared = declaring
+        .map(|it| format!("{} declares {}", it.name, names::list(&it.ports)))
+        .reduce(|a, b| format!("{a}, {b}"))?;
+    let server = only_service_with(subject, port)
+        .map_or("the server's Service".into(), |it| format!("Service {it}, which has port {port}"));
+    Some(Mistake::new(
+        subject.field(),
+        format!("No container of the pod declares port {port}: {declared}."),
+        format!(
+            "If {} is meant to reach a sidecar, give it that one's port. If not, point it at {server}.",
+            subject.name()
+        ),
+    ))
+}
+
+fn only_service_with<'a>(subject: &Subject<'a>, port: u16) -> Option<&'a str> {
+    let (world, pod) = (subject.world, subject.failed.pod?);
+    let is_its_own =
+        |name: &str| world.cluster.services.get(world.namespace, name).is_some_and(|it| it.selects(&pod.labels));
+    let services =
+        world.all::<ServiceObject>(Kind::Service)?.into_iter().filter(|it| it.spec.port(Some(port)).is_some());
+    let mut others = services.filter_map(|service| service.metadata.name.as_deref()).filter(|name| !is_its_own(name));
+    others.next().filter(|_| others.next().is_none())
+}
+
+/// The one variable that names the pod itself as the server on this port, and how it spells that.
+fn the_setting_for<'s, 'a>(subject: &'s Subject<'a>, port: u16) -> Option<(&'s Setting<'a>, &'a str)> {
+    let mut found = subject.settings().iter().filter_map(|setting| {
+        let (name, (host @ ("localhost" | "127.0.0.1"), _)) = setting.variable().zip(setting.server())? else {
+            return None;
+        };
+        let is_to_listen_on = TO_LISTEN_ON.contains(&name) || name.contains("BIND") || name.contains("LISTEN");
+        (!is_to_listen_on && setting.port(subject).is_none_or(|own| own == port)).then_some((setting, host))
+    });
+    found.next().filter(|_| found.next().is_none())
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let log = "Error: connect ECONNREFUSED 127.0.0.1:5432\n    at TCPConnectWrap.afterConnect (node:net:1555:16)";
+    let beside = |service, variables: &[(&str, &str)]| setting(variables).beside(server(service, 5432));
+    let given = |variables: &[(&str, &str)]| beside("web-db", variables);
+    let (database, cache) = (("DB_HOST", "localhost"), ("REDIS_URL", "redis://localhost:6379"));
+    let proxy = |port| with(json!({"name": "proxy"}), declaring("a", port));
+    vec![
+        given(&[database, cache]).logs(log).says("in DB_HOST").fixed_by(&["+   value: web-db"]),
+        given(&[database]).pod(json!({"initContainers": [{"name": "prepare"}]})).logs(log).fixed_by(&[]),
+        beside("billing-db", &[database]).logs(log).says("to billing-db, but only if"),
+        beside("web-prod", &[database]).logs(log).says("to web-prod, but only if"),
+        given(&[cache]).logs(log).says("Point app at web-db"),
+        given(&[("HOST", "127.0.0.1")]).logs(log).says("Point app at web-db"),
+        given(&[database]).sidecar(proxy(5432)).logs(log).says("declared by proxy"),
+        setting(&[]).sidecar(proxy(5433)).logs(log).says("proxy declares 5433"),
+        given(&[database]).beside(server("replica", 5432)).logs(log),
+    ]
+}

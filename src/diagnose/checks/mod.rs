@@ -1,0 +1,131 @@
+//! Checks find the mistakes in a workload and the objects around it. docs/contributing.md says how to add one.
+//!
+//! A log is untrusted. It gives only symptoms, and every fix must be borne out by the cluster's own objects.
+
+// This list is the registry, which build.rs reads. Where several checks guess at one symptom, the first wins.
+
+// Variables
+mod reference_too_early;
+mod reference_not_expanded;
+mod service_link_collision;
+mod variable_empty;
+mod variable_misspelt;
+mod variable_removed;
+mod variable_prefixed;
+mod config_map_missing;
+mod config_key_missing;
+mod variable_in_other_container;
+mod config_map_not_loaded;
+mod variable_missing;
+
+// Other objects
+mod secret_renamed;
+mod service_account_missing;
+mod claim_missing;
+mod storage_class_missing;
+mod right_missing;
+mod password_refused;
+
+// Commands and files
+mod command_not_split;
+mod script_line_ends;
+mod script_misspelt;
+mod sub_path_wrong;
+mod script_not_executable;
+mod user_may_be_root;
+mod file_not_in_volume;
+mod token_not_mounted;
+mod mount_path_misspelt;
+mod file_mounted_elsewhere;
+mod path_read_only;
+mod fs_group_missing;
+mod path_not_accessible;
+mod file_mode_too_open;
+mod volume_full;
+
+// Hosts and Services
+mod host_unknown;
+mod host_is_loopback;
+mod network_policy_blocks;
+mod selector_matches_nothing;
+mod service_port_missing;
+mod target_port_wrong;
+mod server_down;
+mod mesh_not_ready;
+mod port_taken;
+
+// Probes
+mod listens_on_loopback;
+mod probe_port_wrong;
+mod probe_port_name_unknown;
+mod probe_request_wrong;
+mod probe_too_early;
+mod probe_timeout_short;
+mod cpu_limit_low;
+
+// Nodes and quotas
+mod node_label_missing;
+mod request_too_large;
+mod taint_not_tolerated;
+mod quota_exceeded;
+mod outside_limit_range;
+
+// Memory
+mod memory_unit_wrong;
+mod memory_limit_overridden;
+mod memory_limit_changed;
+mod memory_limit_low;
+mod heap_too_small;
+
+// What changed, and what is left
+mod image_changed;
+mod setting_rejected;
+mod config_map_edited;
+mod config_file_rejected;
+mod errors_repeat;
+
+use prelude::*;
+
+/// Each gives `None` where it could not look, or has nothing to say.
+pub enum Check {
+    /// It needs no failure, and says which symptoms each mistake predicts.
+    Spec(fn(&Subject) -> Option<Vec<Mistake>>),
+    /// It is asked about each symptom of a failure.
+    Symptom(for<'a> fn(&'a Subject<'a>, &Symptom) -> Option<Mistake>),
+    /// It is asked about each server that a pod could not reach, and about each port of each Service.
+    Destination(fn(&Destination) -> Option<Mistake>),
+}
+
+/// Each with its id.
+pub static CHECKS: &[(&str, Check)] = &include!(concat!(env!("OUT_DIR"), "/checks.rs"));
+
+/// One test for each check, which runs its examples.
+#[cfg(test)]
+mod examples {
+    use crate::testing::examples::verify;
+
+    include!(concat!(env!("OUT_DIR"), "/check_examples.rs"));
+}
+
+/// What most checks use.
+mod prelude {
+    pub use serde_json::json;
+
+    pub use super::Check;
+    #[cfg(test)]
+    pub use crate::testing::examples::Example;
+    pub(crate) use crate::text;
+    pub use crate::{
+        api::FixKind::{Estimate, Exact, WidensAccess},
+        cluster::{Kind, units},
+        diagnose::{
+            classify::ProbeKind,
+            edit::Edit,
+            review::{Mistake, Place},
+            subject::{names::Closest, *},
+            symptoms::*,
+            world::{Host, Lookup},
+        },
+        model::{Field, Owner, Pod, Seconds, Service, Time, spec::*},
+    };
+}

@@ -1,0 +1,149 @@
+//! A NetworkPolicy that drops what a pod sends. It is a protection, so it is named and never changed.
+//!
+//! Whatever cannot be told, such as a namespace's labels or an address range, counts as allowed.
+
+use k8s_openapi::{
+    api::networking::v1::{NetworkPolicy, NetworkPolicyPeer, NetworkPolicyPort},
+    apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString},
+};
+use kube::core::{Selector, SelectorExt};
+
+use super::prelude::*;
+
+pub const CHECK: Check = Check::Symptom(find);
+
+const DNS_PORT: u16 = 53;
+
+fn find<'a>(subject: &'a Subject<'a>, symptom: &Symptom) -> Option<Mistake> {
+    let Symptom::Unreachable(endpoint, attempt) = symptom else { return None };
+    // Most network plugins leave a pod on the host's network alone.
+    let client = subject.failed.pod.filter(|pod| !pod.template.host_network)?;
+    match attempt {
+        ConnectFailure::NoDns => {
+            let (place, policies) = denying(subject, client, "Egress", None, Some(DNS_PORT))?;
+            let finding = format!("NetworkPolicy {policies} lets no DNS query out of this pod.");
+            Some(Mistake::new(
+                place,
+                finding,
+                format!("Add an egress rule for port 53, UDP and TCP, to NetworkPolicy {policies}."),
+            ))
+        }
+        ConnectFailure::TimedOut => {
+            let servers = endpoint.clone().map_or_else(|| subject.servers_in_its_settings(), |endpoint| vec![endpoint]);
+            servers.into_iter().find_map(|server| in_the_way(subject, client, &subject.destination(server, true)))
+        }
+        ConnectFailure::Other => None,
+    }
+}
+
+fn in_the_way(subject: &Subject, client: &Pod, destination: &Destination) -> Option<Mistake> {
+    let (world, service) = (subject.world, destination.host.service()?);
+    let server = world.cluster.pods_behind(service).find(|pod| pod.is_serving())?;
+    // A policy sees a packet after the Service has changed its port.
+    let object = world.get_in::<ServiceObject>(&service.namespace, &Kind::Service.named(&service.name)).found();
+    let port = object.and_then(|object| object.spec.port(destination.port)?.target().number());
+    let on_the_port = port.map(|port| format!(" on port {port}")).unwrap_or_default();
+    let (name, workload) = (&service.name, &subject.failed.workload.name);
+
+    if let Some((place, policies)) = denying(subject, client, "Egress", Some(server), port) {
+        return Some(Mistake::new(
+            place,
+            format!("NetworkPolicy {policies} lets nothing out of this pod to Service {name}{on_the_port}."),
+            format!("If {workload} is meant to reach {name}, add an egress rule for it to NetworkPolicy {policies}."),
+        ));
+    }
+    let (place, policies) =
+        destination.service().and_then(|_| denying(subject, server, "Ingress", Some(client), port))?;
+    Some(Mistake::new(
+        place,
+        format!("NetworkPolicy {policies} does not let this pod in to the pods of Service {name}{on_the_port}."),
+        format!(
+            "If {workload} is meant to reach {name}, add an ingress rule for it to NetworkPolicy {policies}, or give its pods \
+             the labels that a rule there asks for."
+        ),
+    ))
+}
+
+/// The policies that isolate the pod in this direction, if none of them lets this peer through.
+fn denying(
+    subject: &Subject,
+    pod: &Pod,
+    direction: &str,
+    peer: Option<&Pod>,
+    port: Option<u16>,
+) -> Option<(Place, String)> {
+    let allows = |peers: &Option<Vec<NetworkPolicyPeer>>, ports: &Option<Vec<NetworkPolicyPort>>| {
+        any_or_none(peers, |entry| peer.is_none_or(|peer| may_select(entry, pod, peer)))
+            && any_or_none(ports, |entry| port.is_none_or(|port| may_cover(entry, port)))
+    };
+    let mut isolating = Vec::new();
+    for NetworkPolicy { metadata, spec } in subject.world.all(Kind::NetworkPolicy)? {
+        let spec = spec.as_ref()?;
+        if !spec.policy_types.iter().flatten().any(|it| it == direction) || !selects(&spec.pod_selector, pod) {
+            continue;
+        }
+        let is_allowed = match direction {
+            "Ingress" => spec.ingress.iter().flatten().any(|rule| allows(&rule.from, &rule.ports)),
+            _ => spec.egress.iter().flatten().any(|rule| allows(&rule.to, &rule.ports)),
+        };
+        if is_allowed {
+            return None;
+        }
+        isolating.extend(metadata.name.as_deref());
+    }
+    let rules = Field::of("spec").at(&direction.to_lowercase());
+    Some((Place::in_object(Kind::NetworkPolicy.named(isolating.first()?), rules), names::list(isolating)))
+}
+
+/// An empty list in a rule stands for everything.
+fn any_or_none<T>(list: &Option<Vec<T>>, fits: impl Fn(&T) -> bool) -> bool {
+    list.as_ref().is_none_or(|list| list.is_empty() || list.iter().any(fits))
+}
+
+fn may_cover(entry: &NetworkPolicyPort, port: u16) -> bool {
+    let Some(IntOrString::Int(first)) = entry.port else { return true };
+    (first..=entry.end_port.unwrap_or(first)).contains(&port.into())
+}
+
+fn may_select(entry: &NetworkPolicyPeer, own: &Pod, peer: &Pod) -> bool {
+    let has_its_namespace = match &entry.namespace_selector {
+        Some(selector) => {
+            let name = selector.match_labels.as_ref().and_then(|labels| labels.get("kubernetes.io/metadata.name"));
+            name.is_none_or(|name| **peer.namespace() == **name)
+        }
+        None => own.namespace() == peer.namespace(),
+    };
+    entry.ip_block.is_some() || has_its_namespace && selects(&entry.pod_selector, peer)
+}
+
+fn selects(selector: &Option<LabelSelector>, pod: &Pod) -> bool {
+    Selector::try_from(selector.clone().unwrap_or_default())
+        .is_ok_and(|selector| selector.matches(&pod.labels.to_map()))
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let policy = |name: &str, app: &str, direction: &str, rules: Value| {
+        let fields = json!({"podSelector": {"matchLabels": {"app": app}}, "policyTypes": [direction], direction.to_lowercase(): rules});
+        spec(object("networking.k8s.io/v1", "NetworkPolicy", name, json!({})), fields)
+    };
+    let client = setting(&[("DB_HOST", "db")]).beside(server_with("db", 5432, json!({"ports": {"port": 80}})));
+    let from = |app: &str| json!([{"from": [{"podSelector": {"matchLabels": {"app": app}}}]}]);
+    let on_port = |port: u16| json!([{"ports": [{"port": port}]}]);
+    let guarded = |rules| client.clone().beside([policy("guard", "db", "Ingress", rules)]);
+    let confined = |rules| client.clone().beside([policy("guard", "web", "Egress", rules)]);
+    let timed_out = "FATAL dial tcp db:80: i/o timeout";
+    let no_dns = "Error: getaddrinfo EAI_AGAIN db\n    at GetAddrInfoReqWrap.onlookupall (node:dns:120:26)";
+    vec![
+        guarded(from("api")).logs(timed_out).says("NetworkPolicy guard does not let this pod in"),
+        guarded(on_port(80)).logs(timed_out).says("Service db on port 5432"),
+        guarded(from("api")).logs(&DB_REFUSED.replace("5432", "80")).never_says("guard"),
+        guarded(from("web")).logs(timed_out).never_says("guard"),
+        guarded(json!([{"from": [{"ipBlock": {"cidr": "10.0.0.0/8"}}]}])).logs(timed_out).never_says("guard"),
+        guarded(json!([])).beside([policy("b", "db", "Ingress", on_port(5432))]).logs(timed_out).never_says("guard"),
+        confined(on_port(53)).logs(timed_out).says("guard lets nothing out of this pod to Service db"),
+        confined(on_port(5432)).logs(no_dns).says("lets no DNS query out"),
+        confined(on_port(53)).logs(no_dns).never_says("guard"),
+    ]
+}

@@ -1,0 +1,91 @@
+//! A probe of a port on which nothing listens.
+
+use super::prelude::*;
+use crate::diagnose::logs;
+
+pub const CHECK: Check = Check::Symptom(find);
+
+/// The variables from which most frameworks take the port to listen on.
+const PORT_VARIABLES: [&str; 3] = ["PORT", "SERVER_PORT", "HTTP_PORT"];
+
+fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
+    let probe = subject.probe_that_got(symptom, &ProbeAnswer::Refused)?;
+    let port = probe.port().filter(|port| subject.symptoms.listens_on.iter().all(|it| it.port != Some(*port)))?;
+    Some(by_any_sign(subject, probe, port)?.given(format!("Its {} probe was refused on port {port}.", probe.kind)))
+}
+
+fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mistake> {
+    let (container, declared) = (probe.container, probe.container.declared_ports());
+    if !subject.symptoms.main_ports.is_empty() {
+        return instead(probe, "Its log says that it listens on", &subject.symptoms.main_ports);
+    }
+    if let Some(other) =
+        subject.spec()?.all_containers().find(|it| it.name != container.name && it.declared_ports().contains(&port))
+    {
+        return Some(Mistake::clue(format!("Port {port} is declared by {}, in the same pod.", other.name)));
+    }
+    if probe.has_a_port_of_its_own() {
+        return told_another_port(subject, probe, port);
+    }
+    // Another probe vouches for its port only if it passes, or the port is declared too.
+    let vouches = |(other, its_port): &(ProbeInSpec, u16)| {
+        declared.contains(its_port) || probe.kind != ProbeKind::Startup && subject.failures_of(other).is_empty()
+    };
+    if let Some((other, its_port)) = probe.others().filter_map(|other| Some((other, other.port()?))).find(vouches) {
+        return instead(probe, &format!("Its {} probe asks", other.kind), &[its_port]);
+    }
+    let has_a_main_port = container.ports.iter().any(|port| !logs::is_of_a_side_server(&port.name));
+    has_a_main_port.then(|| instead(probe, &format!("{} declares only", container.name), &declared))?
+}
+
+/// More time would not help a program that is told to listen elsewhere.
+fn told_another_port(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mistake> {
+    let is_another = |entry: &&EnvVar| entry.text().parse().is_ok_and(|told: u16| told != port);
+    let variable = &PORT_VARIABLES.iter().filter_map(|name| probe.container.variable(name)).find(is_another)?.name;
+    Some(Mistake::new(
+        subject.field().at("env").item(variable),
+        format!("Its variable {variable} names another port than {port}."),
+        format!("Make {variable} and the port of the {}Probe agree.", probe.kind),
+    ))
+}
+
+fn instead(probe: ProbeInSpec, evidence: &str, served: &[u16]) -> Option<Mistake> {
+    let finding = format!("{evidence} port {}.", names::list(served));
+    let &[right] = served else {
+        let remedy = format!("Set the port of the {}Probe to the one that serves its health.", probe.kind);
+        return Some(Mistake::new(probe.field(), finding, remedy));
+    };
+    match &probe.spec.handler()?.1.port {
+        // A Service is likely to go by the port's name too, so it is the number behind the name that changes.
+        Port::Name(name) if !probe.container.declared_ports().contains(&right) => {
+            let field = probe.field().parent().at("ports").item(name).at("containerPort");
+            let remedy = format!("Change the containerPort named {name} from {} to {right}.", probe.port()?);
+            Some(Mistake::new(field.clone(), finding, remedy).with_fix(Exact, Edit::set(field, right)))
+        }
+        _ => probe.changing(&finding, "port", |handler| Some(handler.port.clone()), Port::Number(right)),
+    }
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let refused = |web: Web, log: &str| web.is_killed(PROBE_REFUSED).logging(log);
+    let (plain, own, to_3000) = (|| probed(json!({})), || probed(declaring("http", 8080)), ["+   port: 3000"]);
+    let of_a_sidecar = probed(declaring("http", 3000)).sidecar(with(json!({"name": "proxy"}), declaring("a", 8080)));
+    let long_log =
+        format!("Listening on :3000\n{}", "GET /orders/1234 was answered with 200 in good time\n".repeat(200));
+    let unready = app(json!({"readinessProbe": http_get("/", 8080)})).is_never_ready(PROBE_REFUSED);
+    vec![
+        refused(plain(), "Server listening on port 3000").never_says("startupProbe").fixed_by(&to_3000),
+        refused(own(), &long_log).fixed_by(&to_3000),
+        unready.logging("Server listening on port 3000").fixed_by(&to_3000),
+        refused(probed(declaring("http", 3000)), "").says("declares only port 3000").fixed_by(&to_3000),
+        refused(probed(json!({"readinessProbe": http_get("/", 3000)})), "").fixed_by(&to_3000),
+        refused(own().app(json!({"livenessProbe": http_get("/", "http")})), "Listening on :3000")
+            .fixed_by(&["+   containerPort: 3000"]),
+        refused(plain(), "Listening on :3000\nListening on :4000").says("port 3000 and 4000"),
+        refused(own().app(json!({"env": env(&[("PORT", "3000")])})), "").says("PORT names another port"),
+        refused(probed(declaring("metrics", 9090)), ""),
+        refused(of_a_sidecar, "").says("declared by proxy"),
+    ]
+}

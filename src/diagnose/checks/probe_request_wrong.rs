@@ -1,0 +1,58 @@
+//! A probe that reaches the program, and asks for a path or a scheme that it does not serve.
+
+use super::prelude::*;
+
+pub const CHECK: Check = Check::Symptom(find);
+
+fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
+    let Symptom::Probe(kind, answer @ (ProbeAnswer::NotFound | ProbeAnswer::Speaks { .. })) = symptom else {
+        return None;
+    };
+    let probe = subject.probe_that_got(symptom, answer)?;
+    let ProbeAnswer::Speaks { scheme } = answer else {
+        return Some(by_another_probe(subject, probe)?.given(format!("Its {kind} probe gets a 404.")));
+    };
+    let mistake = probe.changing(
+        "",
+        "scheme",
+        |handler| Some(handler.scheme.clone().unwrap_or("HTTP".into())),
+        (*scheme).into(),
+    )?;
+    Some(mistake.given(format!("The port of its {kind} probe speaks {scheme}.")).proven())
+}
+
+fn by_another_probe(subject: &Subject, probe: ProbeInSpec) -> Option<Mistake> {
+    let path = probe.spec.path().unwrap_or("/");
+    let gets_an_error =
+        |other: &ProbeInSpec| subject.failures_of(other).iter().any(|it| it.message.contains("statuscode"));
+    let mut on_the_port = probe.others().filter(|other| other.port() == probe.port() && !gets_an_error(other));
+    let (other, its_path) = on_the_port.find_map(|other| Some((other, other.spec.path().filter(|it| *it != path)?)))?;
+    // Until a startup probe has passed, the others have not been tried.
+    let was_tried = probe.kind != ProbeKind::Startup && subject.has_tried(&other);
+    let finding =
+        format!("Its {} probe asks {its_path}{}.", other.kind, if was_tried { ", and gets no error" } else { "" });
+    if !was_tried && !names::is_a_slip(path, its_path) {
+        return Some(Mistake::clue(finding));
+    }
+    probe.changing(&finding, "path", |handler| handler.path.clone(), its_path.into())
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let not_found = "HTTP probe failed with statuscode: 404";
+    let beside = |readiness: Value| probed(json!({"readinessProbe": readiness}));
+    let of_tls = beside(http_get("/", 8443)).is_never_ready(r#"malformed HTTP response "\x15\x03\x01""#);
+    vec![
+        beside(http_get("/ready", 8080)).is_killed(not_found).says("gets no error").fixed_by(&["+   path: /ready"]),
+        beside(http_get("/ready", 8080))
+            .is_never_ready(not_found)
+            .says("readinessProbe")
+            .fixed_by(&["+   path: /health"]),
+        beside(http_get("/ready", 9090)).is_killed(not_found),
+        beside(with(http_get("/ready", 8080), json!({"initialDelaySeconds": 60})))
+            .is_killed(not_found)
+            .never_says("no error"),
+        of_tls.never_says("livenessProbe").fixed_by(&["+   scheme: HTTPS"]),
+    ]
+}

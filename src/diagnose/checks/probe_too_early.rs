@@ -1,0 +1,78 @@
+//! A probe that kills a program which may only have been starting.
+
+use serde_json::Value;
+
+use super::prelude::*;
+use crate::model::Action;
+
+pub const CHECK: Check = Check::Symptom(find);
+
+const PERIOD: Seconds = 10;
+const LEAST_ALLOWED: Seconds = 300;
+
+fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
+    let (Symptom::Probe(kind, _), true) = (symptom, subject.symptoms.may_be_starting) else { return None };
+    let (cached, field) = (kind.of(subject.failed.container?)?, subject.field().at("startupProbe"));
+    let allowed = (3 * cached.allowance()).max(LEAST_ALLOWED);
+    let mistake = |finding: String, change: String| {
+        let mistake = Mistake::new(field.clone(), finding, format!("If it is only slow to start, {change}"));
+        mistake
+            .given(format!("Its {kind} probe gives it {} to start.", text::duration(cached.allowance())))
+            .adding_to_the_remedy()
+    };
+    if *kind == ProbeKind::Startup {
+        let threshold = (allowed / cached.period).max(2 * cached.failure_threshold);
+        return Some(mistake(String::new(), format!("raise the startupProbe's failureThreshold to {threshold}.")));
+    }
+    let threshold = allowed / PERIOD;
+    let refused = subject.probe_that_got(symptom, &ProbeAnswer::Refused);
+    let in_the_spec = refused.and_then(|probe| probe.spec.handler()).map(|(key, handler)| json!({key: handler}));
+    let Some(mut probe) = in_the_spec.or_else(|| handler(&cached.action)) else {
+        let change =
+            format!("copy the livenessProbe of its manifest as a startupProbe with failureThreshold: {threshold}.");
+        return Some(mistake(String::new(), change));
+    };
+    let timeout = (cached.timeout > 1).then_some(cached.timeout);
+    json_patch::merge(
+        &mut probe,
+        &json!({"periodSeconds": PERIOD, "failureThreshold": threshold, "timeoutSeconds": timeout}),
+    );
+    let edit = Edit::set(field.clone(), probe);
+    // The cached command is masked already.
+    let edit = if matches!(cached.action, Action::Exec { .. }) { edit.showing_values() } else { edit };
+    let change = format!("add:\n{}", subject.to_paste(&edit));
+
+    // It is a fix only if the port is the right one, and the log does not say that anything listened.
+    let is_a_sidecars = |port| subject.failed.neighbours().iter().any(|other| other.ports.contains(&port));
+    let port = refused.filter(ProbeInSpec::has_a_port_of_its_own).and_then(|probe| probe.port());
+    let has_listened = |port| subject.symptoms.listens_on.iter().any(|address| address.port == Some(port));
+    let Some(port) = port.filter(|port| !is_a_sidecars(*port) && !has_listened(*port)) else {
+        return Some(mistake(String::new(), change));
+    };
+    let summary = format!("Add a startupProbe that asks the same and allows {}.", text::duration(threshold * PERIOD));
+    let finding = format!("Port {port} is its own, so it was most likely still starting.");
+    Some(mistake(finding, change).with_fix(Estimate, edit).fix_described_as(summary))
+}
+
+fn handler(action: &Action) -> Option<Value> {
+    let port = action.port().map(|port| port.parse().map_or(Port::Name(port.into()), Port::Number));
+    Some(match action {
+        Action::Http { path, .. } => json!({"httpGet": {"path": path, "port": port}}),
+        Action::Tcp { .. } => json!({"tcpSocket": {"port": port}}),
+        Action::Grpc { .. } => json!({"grpc": {"port": port}}),
+        Action::Exec { words, .. } => json!({"exec": {"command": words}}),
+        Action::Sleep(_) | Action::Relayed => return None,
+    })
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let killed = |log| probed(declaring("http", 8080)).is_killed(PROBE_REFUSED).logging(log);
+    let waits = |log| killed(log).says("add:\nstartupProbe: {").has_fix("Estimate", "Deployment/web", &[]);
+    vec![
+        waits("warming the cache"),
+        waits("metrics server listening on :9090"),
+        killed("dial tcp db:5432: connect: connection refused").says("db:5432").never_says("add:"),
+    ]
+}

@@ -1,0 +1,122 @@
+//! A Service that forwards to a port that its pods do not have.
+
+use super::prelude::*;
+use crate::diagnose::logs;
+
+pub const CHECK: Check = Check::Destination(find);
+
+/// A pod without a readiness probe is ready before its program listens.
+const USUAL_START: Seconds = 10;
+/// Timestamps are cut to the second.
+const SAME_MOMENT: Seconds = 1;
+
+fn find(destination: &Destination) -> Option<Mistake> {
+    let (world, (service, object)) = (destination.world, destination.forwarding_service()?);
+    let entry = object.spec.port(destination.port)?;
+    let pod = world.cluster.pods_behind(service).find(|pod| pod.ready)?;
+    // What the cache can tell, so that a sound Service costs no request.
+    let is_sound = match entry.target() {
+        Port::Number(port) => pod.template.containers.iter().any(|container| container.ports.contains(&port)),
+        Port::Name(_) => world.cluster.services.target_ports(service).len() >= object.spec.ports.len(),
+    };
+    let spec = &(!is_sound).then(|| world.get::<PodTemplate>(Kind::Pod, &pod.name).found())??.spec;
+    let mistake = compare(service, object, entry, spec)?;
+    let Port::Number(port) = entry.target() else { return Some(mistake.proven()) };
+
+    // A port may be served without being declared. Only a refusal shows that it is closed, and only if the pods were
+    // ready by then and nobody else gets through.
+    let Some(Call { client, .. }) = destination.call else {
+        return Some(mistake.only_if(&format!("its pods do not listen on {port} undeclared")));
+    };
+    if failed_before_they_listened(client, service) {
+        let finding =
+            format!("The pods of Service {} had not been up for long, if at all, when this happened.", service.name);
+        return Some(Mistake::new(
+            client.field(),
+            finding,
+            "They are ready now, so see whether its next try succeeds.",
+        ));
+    }
+    Some(match client.shares_service(service).or_else(|| client.shares_with_its_own_pods()) {
+        Some(shared) => mistake.only_if(&format!("no client gets through: the Service {shared}")),
+        None => mistake,
+    })
+}
+
+fn compare(service: &Service, object: &ServiceObject, entry: &ServicePort, spec: &PodSpec) -> Option<Mistake> {
+    let resolve = |entry: &ServicePort| spec.all_containers().find_map(|it| it.number_of(&entry.target()));
+    let (name, target, served) = (&service.name, entry.target(), served(spec));
+    let declared = || spec.all_containers().flat_map(|container| &container.ports);
+    // Many servers declare only a port for metrics or debugging.
+    let is_at_the_side =
+        |port: &u16| declared().any(|it| it.container_port == *port && logs::is_of_a_side_server(&it.name));
+    let mut main: Vec<_> = served.iter().copied().filter(|port| !is_at_the_side(port)).collect();
+    if target.number().is_some() && main.is_empty() || resolve(entry).is_some_and(|port| served.contains(&port)) {
+        return None;
+    }
+    let has = target
+        .number()
+        .map_or("have no port of that name".into(), |_| format!("declare only {}", names::list(&served)));
+    let finding = format!("Service {name} forwards port {} to targetPort {target}, but its pods {has}.", entry.port);
+    let ports = Field::of("spec.ports");
+    let field = if entry.name.is_empty() { ports.item_by("port", entry.port) } else { ports.item(&entry.name) }
+        .at("targetPort");
+    let place = Destination::place_in(service, field.clone());
+
+    // A port that another entry leads to is for something else.
+    main.retain(|port| !object.spec.ports.iter().any(|other| resolve(other) == Some(*port)));
+    let right = match (declared().find(|port| names::is_surely_a_slip(&port.name, &target.to_string())), &main[..]) {
+        (Some(port), _) => port.container_port,
+        (None, [only]) => *only,
+        _ => {
+            return Some(Mistake::new(
+                place,
+                finding,
+                format!("Set that targetPort of Service {name} to the port on which its pods listen."),
+            ));
+        }
+    };
+    Some(
+        Mistake::new(place, finding, format!("Set that targetPort of Service {name} to {right}."))
+            .with_fix(Exact, Edit::set(field, right)),
+    )
+}
+
+/// The ports that the containers of a ready pod declare, or pass their readiness probes on.
+fn served(spec: &PodSpec) -> std::collections::BTreeSet<u16> {
+    let probed = spec.all_containers().filter_map(|container| container.port_of(container.readiness_probe.as_ref()?));
+    spec.all_containers().flat_map(ContainerSpec::declared_ports).chain(probed).collect()
+}
+
+fn failed_before_they_listened(client: &Subject, service: &Service) -> bool {
+    let listens_since = |pod: &Pod| {
+        let is_probed = pod.template.containers.iter().any(|container| container.readiness.is_some());
+        Some(pod.ready_changed.filter(|_| pod.ready)? + if is_probed { 0 } else { USUAL_START })
+    };
+    let since = client.world.cluster.pods_behind(service).filter_map(|pod| listens_since(pod)).min();
+    let run = client.failed.run.and_then(|run| run.started.zip(run.finished));
+    run.zip(since).is_some_and(|((started, finished), since)| started < since && finished <= since + SAME_MOMENT)
+}
+
+#[cfg(test)]
+pub fn examples() -> Vec<Example> {
+    use crate::testing::examples::*;
+    let astray = |change: &dyn Fn(Value) -> Value| {
+        let fields = json!({"clusterIP": "10.96.3.4", "ports": {"port": 5432, "targetPort": 8080}});
+        let [service, pod, workload] = server_with("db", 9090, fields);
+        setting(&[]).beside([service, change(pod), workload])
+    };
+    let for_metrics = |pod| container(pod, json!({"ports": {"name": "metrics"}}));
+    let ready_since_then = |pod| pod_status(pod, json!({"conditions": {"lastTransitionTime": at(150)}}));
+    let (web, cart) = (astray(&|pod| pod), container(pod("cart", "x"), json!({"env": env(&[("DB", "db:5432")])})));
+    let by_address =
+        "Error: connect ECONNREFUSED 10.96.3.4:5432\n    at TCPConnectWrap.afterConnect (node:net:1555:16)";
+    vec![
+        web.logs(DB_REFUSED).has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),
+        web.logs(by_address).has_fix("Exact", "Service/db", &[]),
+        astray(&for_metrics).logs(DB_REFUSED).never_says("9090"),
+        astray(&ready_since_then).logs(DB_REFUSED).says("They are ready now").never_says("9090"),
+        web.clone().beside([unready(cart.clone())]).logs(DB_REFUSED).has_fix("Exact", "Service/db", &[]),
+        web.beside([cart]).logs(DB_REFUSED).says("also used by Deployment/cart"),
+    ]
+}

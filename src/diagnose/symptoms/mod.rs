@@ -1,0 +1,199 @@
+//! What a failure shows. It is taken once, from the verdict and the whole log, and no check reads those again.
+
+mod of_errors;
+mod of_probes;
+mod of_the_platform;
+
+use std::{net::IpAddr, path::Path};
+
+pub use of_errors::references_in;
+
+use super::{
+    classify::{Facts, Failed, Log, OomKill, ProbeKind, Verdict},
+    logs::{self, Endpoint, RepeatedError, Right},
+};
+use crate::cause::Cause;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Symptom {
+    /// The error names something that could be a variable.
+    Variable(String, Mention),
+    /// The error quotes something like `$(NAME)`.
+    Unexpanded(String),
+    /// The error quotes an address in the form that Kubernetes injects for a Service.
+    ServiceLink(IpAddr),
+    Path(String, PathTrouble),
+    /// It was denied access to a file, and did not say which.
+    AccessDenied,
+    ModeTooOpen(String),
+    /// It objects to what this file says.
+    BadFile(String),
+    CommandMissing(String),
+    CommandNotExecutable(String),
+    /// Many errors do not say which server they are about.
+    Unreachable(Option<Endpoint>, ConnectFailure),
+    PortTaken(Option<u16>),
+    RightRefused {
+        user: String,
+        right: Right,
+    },
+    PasswordRefused,
+    /// With the flag that sets this runtime's heap.
+    HeapFull(&'static str),
+    AllocationFailed,
+    OutOfMemory,
+    ChildKilled,
+    Probe(ProbeKind, ProbeAnswer),
+    /// The kind and the name of an object that Kubernetes says does not exist.
+    Absent(&'static str, String),
+    /// The kubelet names the ConfigMap only for a variable's key.
+    AbsentKey {
+        config_map: Option<String>,
+        key: String,
+    },
+    /// The kubelet names only the first reference that keeps a container from starting.
+    BadReference,
+    /// With the image's user, where the kubelet names one.
+    MayBeRoot(Option<String>),
+    /// The runtime could not mount a directory on one of these paths.
+    MountRefused(Vec<String>),
+    /// The pod's sandbox, volumes or container could not be made.
+    NotSetUp,
+    ImageNotFound,
+    NoNodeFits,
+    UnboundClaim,
+    /// With the API server's reason, which holds the figures.
+    OverQuota(String),
+    /// The program gave up or crashed. It is vague if it shows nothing else that could be looked up.
+    Crashed {
+        is_vague: bool,
+    },
+    /// Its failures began at some time, as they would after an edit.
+    Began,
+    /// A container that is ready logs these again and again.
+    Repeats(Vec<RepeatedError>),
+}
+
+/// What an error says of a name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mention {
+    Unset,
+    /// A setting that is missing, and that may as well be expected in a file.
+    Setting,
+    Named,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PathTrouble {
+    Missing,
+    IsADirectory,
+    ReadOnly,
+    /// It tried to change the mode or owner of a file that is there.
+    ReadOnlyAttributes,
+    Denied,
+    /// The program says in its own words that it may not use the path, and not what the system answered.
+    Unusable,
+    Full,
+}
+
+/// How an attempt to reach a server failed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ConnectFailure {
+    TimedOut,
+    /// No name server answered.
+    NoDns,
+    Other,
+}
+
+/// What a failing probe got. The first four are of one that has never passed in this run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ProbeAnswer {
+    Refused,
+    NotFound,
+    NoSuchPortName,
+    Speaks { scheme: &'static str },
+    TimedOut,
+    Other,
+}
+
+impl Symptom {
+    /// Whether a mistake that predicts this explains what was shown.
+    pub fn covers(&self, shown: &Self) -> bool {
+        match (self, shown) {
+            (Self::Variable(name, _), Self::Variable(shown, _)) => name == shown,
+            // A parser of URLs prints a host in lower case.
+            (Self::Unexpanded(reference), Self::Unexpanded(shown)) => reference.eq_ignore_ascii_case(shown),
+            (Self::Unreachable(None, _), Self::Unreachable(None, _)) => true,
+            (Self::Path(path, trouble), Self::Path(shown, how)) => trouble == how && Path::new(shown).starts_with(path),
+            (Self::Path(path, PathTrouble::IsADirectory), Self::MountRefused(paths)) => {
+                paths.iter().any(|shown| shown.ends_with(path))
+            }
+            (Self::AbsentKey { key, .. }, Self::AbsentKey { config_map: None, key: shown }) => key == shown,
+            _ => self == shown,
+        }
+    }
+}
+
+/// The symptoms of one failure, and the details that differ from run to run.
+#[derive(Debug, Default)]
+pub struct Symptoms {
+    /// The most telling first.
+    pub all: Vec<Symptom>,
+    error: String,
+    pub calls_a_value_malformed: bool,
+    /// Where a program whose probe was refused says that it listens.
+    pub listens_on: Vec<Endpoint>,
+    /// Those of its ports that serve other pods.
+    pub main_ports: Vec<u16>,
+    /// The most seconds in which its log shows a probe that timed out to be answered.
+    pub slowest_answer: Option<f64>,
+    /// Whether more time to start could be all that it needs.
+    pub may_be_starting: bool,
+    pub oom_kill: Option<OomKill>,
+}
+
+impl Symptoms {
+    pub fn of(verdict: &Verdict, failed: &Failed, log: &Log) -> Self {
+        use Cause::*;
+        let mut symptoms = Self::default();
+        let log = if let Log::Read { text, .. } = log { text } else { "" };
+        symptoms.add_of_the_platform(verdict);
+        symptoms.add_of_a_probe(verdict, failed, log);
+        symptoms.add_of_an_error(verdict, failed, log);
+
+        let is_declared = matches!(verdict.facts, Facts::Declared(_));
+        let has_crashed = is_declared || matches!(verdict.cause, ConfigError | ApplicationError | ApplicationPanic);
+        if has_crashed && !verdict.is_inherited() {
+            let is_vague = symptoms.all.iter().all(|it| matches!(it, Symptom::Variable(_, Mention::Named)));
+            symptoms.all.push(Symptom::Crashed { is_vague });
+        }
+        let may_be_a_setting = matches!(verdict.cause, DependencyUnavailable | MissingConfigReference | PortInUse);
+        if !symptoms.all.is_empty() && (has_crashed || may_be_a_setting) {
+            symptoms.all.push(Symptom::Began);
+        }
+        symptoms
+    }
+
+    pub fn of_a_ready_container(log: &str) -> Self {
+        let errors = logs::repeated_errors(log);
+        Self { all: Vec::from_iter((!errors.is_empty()).then_some(Symptom::Repeats(errors))), ..Self::default() }
+    }
+
+    /// Whether the checks would make the same of both.
+    pub fn are_like(&self, other: &Self) -> bool {
+        let kill = |it: &Self| it.oom_kill.as_ref().map(|kill| (kill.limit, kill.request, kill.is_of_the_node()));
+        (&self.all, &self.listens_on, self.may_be_starting, kill(self))
+            == (&other.all, &other.listens_on, other.may_be_starting, kill(other))
+    }
+
+    pub fn has(&self, predicted: &Symptom) -> bool {
+        self.all.iter().any(|shown| predicted.covers(shown))
+    }
+
+    /// Whether the error has this as a whole word.
+    pub fn mentions(&self, word: &str) -> bool {
+        let (text, goes_on) = (&self.error, |c: char| c.is_ascii_alphanumeric() || c == '_');
+        let is_whole = |at: usize| !text[..at].ends_with(goes_on) && !text[at + word.len()..].starts_with(goes_on);
+        !word.is_empty() && text.match_indices(word).any(|(at, _)| is_whole(at))
+    }
+}

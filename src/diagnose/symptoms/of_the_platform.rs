@@ -1,0 +1,77 @@
+//! The symptoms in what the kubelet, the runtime, the scheduler or the API server said.
+
+use super::{Symptom, Symptoms, of_errors::of_a_command};
+use crate::{
+    cause::Cause,
+    diagnose::classify::{EvidenceSource, Facts, Missing, NeverRan, OwnerFailure, Unscheduled, Verdict},
+    text,
+};
+
+impl Symptoms {
+    pub(super) fn add_of_the_platform(&mut self, verdict: &Verdict) {
+        let found = match &verdict.facts {
+            Facts::Oom(kill) => {
+                self.oom_kill = Some(kill.clone());
+                Some(Symptom::OutOfMemory)
+            }
+            Facts::ChildKill(_) => Some(Symptom::ChildKilled),
+            Facts::Start(_) if verdict.cause == Cause::OOMKilled => Some(Symptom::OutOfMemory),
+            Facts::Start(_) if verdict.cause == Cause::ContainerStartFailed => {
+                let message = verdict.evidence.iter().find(|(source, _)| *source == EvidenceSource::Runtime);
+                message.map(|(_, message)| of_a_start(message))
+            }
+            Facts::Start(error) => error.command().and_then(|command| of_a_command(&verdict.cause, command)),
+            Facts::NeverRan(NeverRan::MissingReference(missing)) => {
+                self.all.extend(of_a_reference(missing));
+                Some(Symptom::BadReference)
+            }
+            Facts::SetUp(_) => Some(Symptom::NotSetUp),
+            Facts::Pull(failure) => failure.is_of_the_name().then_some(Symptom::ImageNotFound),
+            Facts::Unscheduled(Unscheduled::UnboundClaim { .. }) => Some(Symptom::UnboundClaim),
+            Facts::Unscheduled(Unscheduled::NoNodeFits { reason, autoscaler: None }) => Some(of_the_scheduler(reason)),
+            Facts::Owner(OwnerFailure::PodsRefused { reason }) => of_a_refusal(reason),
+            _ => None,
+        };
+        self.all.extend(found);
+    }
+}
+
+fn of_a_start(message: &str) -> Symptom {
+    if message.contains("runAsNonRoot") || message.contains("non-root policy") {
+        let user = text::between(message, "non-numeric user (", ")").and_then(|user| user.split(':').next());
+        Symptom::MayBeRoot(user.map(Into::into))
+    } else if message.contains("not a directory") {
+        let quoted = message.split('"').filter(|part| part.starts_with('/'));
+        Symptom::MountRefused(quoted.map(|path| path.trim_end_matches('\\').into()).collect())
+    } else {
+        Symptom::NotSetUp
+    }
+}
+
+fn of_a_reference(missing: &Missing) -> Option<Symptom> {
+    Some(match missing {
+        Missing::Object { kind, name } => Symptom::Absent(kind, name.clone()),
+        Missing::Key { key, object } => {
+            let config_map = object.strip_prefix("ConfigMap ")?.rsplit('/').next().map(Into::into);
+            Symptom::AbsentKey { config_map, key: key.clone() }
+        }
+        Missing::VolumeItem(item) => {
+            Symptom::AbsentKey { config_map: None, key: item.strip_prefix("config key: ")?.trim().into() }
+        }
+    })
+}
+
+fn of_the_scheduler(reason: &str) -> Symptom {
+    match text::between(reason, "persistentvolumeclaim \"", "\" not found") {
+        Some(claim) => Symptom::Absent("PersistentVolumeClaim", claim.into()),
+        None if reason.contains("unbound immediate PersistentVolumeClaims") => Symptom::UnboundClaim,
+        None => Symptom::NoNodeFits,
+    }
+}
+
+fn of_a_refusal(reason: &str) -> Option<Symptom> {
+    if let Some(account) = text::between(reason, "serviceaccount \"", "\" not found") {
+        return Some(Symptom::Absent("ServiceAccount", account.into()));
+    }
+    (reason.contains("exceeded quota") || reason.contains(" usage per ")).then(|| Symptom::OverQuota(reason.into()))
+}

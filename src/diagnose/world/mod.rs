@@ -1,0 +1,168 @@
+//! What a check may look at: the cache, and the whole objects that have been read.
+//!
+//! Nothing here does I/O. A look-up that has no answer yet gives `Unknown` and notes its query. The command fetches
+//! those queries and runs the checks again, until they ask for nothing new.
+
+mod hosts;
+mod objects;
+mod query;
+
+use std::{any::Any, cell::RefCell};
+
+pub use hosts::{Host, resolve};
+pub use objects::{Objects, slim};
+pub use query::{AccessReview, Query, Reply};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::objects::WholeObject;
+use super::context::Revision;
+use crate::{
+    cluster::{Cluster, Kind, Neighbours},
+    model::{
+        Name, NameIndex, Owner, Reference, Time,
+        spec::{ConfigMap, ServiceObject},
+    },
+};
+
+/// Nothing may be concluded from `Unknown`.
+#[derive(Clone, Copy)]
+pub enum Lookup<T> {
+    Found(T),
+    Absent,
+    /// It has not been read yet, may not be read, was not saved, or is over a limit.
+    Unknown,
+}
+
+impl<T> Lookup<T> {
+    pub fn found(self) -> Option<T> {
+        if let Self::Found(found) = self { Some(found) } else { None }
+    }
+}
+
+/// The cluster as seen from one namespace.
+pub struct World<'a> {
+    pub cluster: &'a Cluster,
+    pub namespace: &'a Name,
+    pub now: Time,
+    objects: &'a Objects,
+    missed: RefCell<Vec<Query>>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(cluster: &'a Cluster, objects: &'a Objects, namespace: &'a Name, now: Time) -> Self {
+        Self { cluster, namespace, now, objects, missed: RefCell::default() }
+    }
+
+    /// The queries that have given `Unknown` so far.
+    pub fn missed(&self) -> Vec<Query> {
+        self.missed.borrow().clone()
+    }
+
+    pub fn neighbours(&self) -> Neighbours<'a> {
+        self.cluster.in_namespace(self.namespace)
+    }
+
+    /// Files may hold only some objects of a kind, so one that they lack may still exist.
+    pub fn proves_absence(&self) -> bool {
+        !self.objects.are_saved
+    }
+
+    fn ask(&self, query: Query) -> Option<&'a Reply> {
+        let reply = self.objects.reply(&query);
+        let mut missed = self.missed.borrow_mut();
+        if reply.is_none() && !missed.contains(&query) {
+            missed.push(query);
+        }
+        reply
+    }
+
+    /// Whether the object is unknown only because it has not been asked for yet.
+    pub fn awaits(&self, kind: Kind, name: &str) -> bool {
+        !self.objects.was_asked(&Query::Object(self.namespace_of(kind), kind.named(name)))
+    }
+
+    fn namespace_of(&self, kind: Kind) -> Name {
+        if kind.is_namespaced() { self.namespace.clone() } else { Name::default() }
+    }
+
+    fn document(&self, namespace: &Name, object: &Reference) -> Lookup<&'a WholeObject> {
+        match self.objects.look_up(namespace, object) {
+            // A name may come from a log, and must not become part of a selector's syntax.
+            Lookup::Unknown if is_a_name(&object.name) => {
+                let query = Query::Object(namespace.clone(), Reference { uid: None, ..object.clone() });
+                self.ask(query).map_or(Lookup::Unknown, |_| Lookup::Absent)
+            }
+            known => known,
+        }
+    }
+
+    /// Each object is always read as the same type.
+    pub fn get_in<T: DeserializeOwned + Any + Send + Sync>(
+        &self,
+        namespace: &Name,
+        object: &Reference,
+    ) -> Lookup<&'a T> {
+        match self.document(namespace, object) {
+            Lookup::Found(document) => document.typed().map_or(Lookup::Unknown, Lookup::Found),
+            Lookup::Absent => Lookup::Absent,
+            Lookup::Unknown => Lookup::Unknown,
+        }
+    }
+
+    pub fn get<T: DeserializeOwned + Any + Send + Sync>(&self, kind: Kind, name: &str) -> Lookup<&'a T> {
+        self.get_in(&self.namespace_of(kind), &kind.named(name))
+    }
+
+    pub fn config_map(&self, name: &str) -> Option<&'a ConfigMap> {
+        self.get(Kind::ConfigMap, name).found()
+    }
+
+    pub fn service(&self, name: &str) -> Option<&'a ServiceObject> {
+        self.get(Kind::Service, name).found()
+    }
+
+    /// The whole object, for an edit.
+    pub fn json(&self, object: &Reference) -> Option<Value> {
+        self.document(self.namespace, object).found()?.json()
+    }
+
+    /// `None` if they are unknown.
+    pub fn names(&self, kind: Kind) -> Option<&'a NameIndex> {
+        let namespace = self.namespace_of(kind);
+        self.objects.names(kind, &namespace).or_else(|| self.ask(Query::Names(kind, namespace)).and(None))
+    }
+
+    /// `None` if any of them is unknown.
+    pub fn all<T: DeserializeOwned + Any + Send + Sync>(&self, kind: Kind) -> Option<Vec<&'a T>> {
+        match self.objects.all(kind, self.namespace) {
+            Some(documents) => documents.map(WholeObject::typed).collect(),
+            None => self.ask(Query::All(kind, self.namespace.clone())).and(None),
+        }
+    }
+
+    /// The namespaces that are known to have a Service of this name.
+    pub fn namespaces_with_a_service(&self, name: &str) -> Vec<&'a str> {
+        let is_all_at_hand = self.objects.are_saved || self.cluster.has_listed(Kind::Service, "") || !is_a_name(name);
+        let mut namespaces: Vec<&str> = match (!is_all_at_hand).then(|| self.ask(Query::ServicesNamed(name.into()))) {
+            Some(Some(Reply::Names(namespaces))) => namespaces.iter().map(String::as_str).collect(),
+            _ => self.cluster.namespaces_with_a_service(name).iter().map(|namespace| &**namespace).collect(),
+        };
+        namespaces.sort_unstable();
+        namespaces
+    }
+
+    /// Oldest first. `None` if they are unknown.
+    pub fn revisions(&self, workload: &Owner) -> Option<Vec<Revision>> {
+        self.objects.revisions(workload, self.cluster).or_else(|| self.ask(Query::revisions_of(workload)).and(None))
+    }
+
+    /// `None` if the API server has not said.
+    pub fn is_allowed(&self, review: AccessReview) -> Option<bool> {
+        if let Reply::Allowed(is_allowed) = self.ask(Query::Access(review))? { Some(*is_allowed) } else { None }
+    }
+}
+
+fn is_a_name(name: &str) -> bool {
+    (1..=253).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.:".contains(c))
+}
