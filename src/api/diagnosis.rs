@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use super::{CausedBy, Change, Condition, Dependency, EPISODE_ITEMS, Episode, Impact, Memory};
+use super::{CausedBy, Change, Dependency, EPISODE_ITEMS, Episode, Impact, Memory, StatusCondition};
 use crate::{
     cause::{Cause, Confidence},
     model::{ContainerKey, DiagnosisKey, ObjectKey, Reference},
@@ -227,7 +227,7 @@ pub struct Status {
     /// Resolved, for kubectl wait, and its mirror Ready, for tools that read only that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 8), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<StatusCondition>,
     /// The operator's record of what its webhook receivers have been told. Not for other programs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = NOTIFIED_ITEMS), inner(length(max = 80)))]
@@ -420,7 +420,7 @@ impl PodFailureDiagnosis {
     }
 
     /// The Resolved condition.
-    pub fn resolution(&self) -> Option<&Condition> {
+    pub fn resolution(&self) -> Option<&StatusCondition> {
         self.status.conditions.iter().find(|condition| condition.kind == "Resolved")
     }
 }

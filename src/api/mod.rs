@@ -36,7 +36,7 @@ pub const COPIED_LABELS: [&str; 4] =
 /// A standard Kubernetes condition.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Condition {
+pub struct StatusCondition {
     /// What the condition is about.
     #[serde(rename = "type")]
     #[schemars(length(max = 64))]
@@ -57,7 +57,7 @@ pub struct Condition {
     pub last_transition_time: Option<jiff::Timestamp>,
 }
 
-impl Condition {
+impl StatusCondition {
     /// Sets one condition among others, keeping its time if its status stays.
     pub fn set(conditions: &mut Vec<Self>, kind: &str, holds: bool, reason: &str, message: &str, now: Time) {
         let status = if holds { "True" } else { "False" };

@@ -136,12 +136,12 @@ pub struct ContainerStatus {
     pub restarts: u32,
     /// The memory limit that the node has given it, which lags behind the spec's during a resize.
     pub memory_limit: Option<NonZeroU64>,
-    pub state: State,
+    pub state: ContainerState,
     pub last: Option<Arc<Run>>,
 }
 
 #[derive(Clone, Debug)]
-pub enum State {
+pub enum ContainerState {
     Waiting(Box<Condition>),
     Running { since: Time },
     Terminated(Arc<Run>),
@@ -189,23 +189,23 @@ impl Run {
 impl ContainerStatus {
     /// Its ended runs, oldest first.
     pub fn runs(&self) -> impl DoubleEndedIterator<Item = &Arc<Run>> {
-        let current = if let State::Terminated(run) = &self.state { Some(run) } else { None };
+        let current = if let ContainerState::Terminated(run) = &self.state { Some(run) } else { None };
         self.last.iter().filter(move |last| current.is_none_or(|run| !run.is_same(last))).chain(current)
     }
 
     pub fn waiting(&self) -> Option<&Condition> {
-        if let State::Waiting(waiting) = &self.state { Some(waiting) } else { None }
+        if let ContainerState::Waiting(waiting) = &self.state { Some(waiting) } else { None }
     }
 
     pub fn running_since(&self) -> Option<Time> {
-        if let State::Running { since } = self.state { Some(since) } else { None }
+        if let ContainerState::Running { since } = self.state { Some(since) } else { None }
     }
 
     /// Whether the container has been started again since this run.
     pub fn has_run_after(&self, run: &Run) -> bool {
         match &self.state {
-            State::Running { .. } => true,
-            State::Terminated(current) if !current.is_invented() => !current.is_same(run),
+            ContainerState::Running { .. } => true,
+            ContainerState::Terminated(current) if !current.is_invented() => !current.is_same(run),
             _ => self.last.as_ref().is_some_and(|last| last.number > run.number && !last.is_invented()),
         }
     }

@@ -38,7 +38,7 @@ pub(super) struct LookBacks {
 struct LookBack {
     /// The newest failure, until an answer about it has come.
     newest: Option<Box<Finding>>,
-    asked_about: Option<FailedRun>,
+    asked_about: Option<PodAndEnd>,
     asked_at: Time,
     is_under_way: bool,
     /// The last answer, which stands for the next failures of the same revision until theirs comes.
@@ -46,9 +46,9 @@ struct LookBack {
 }
 
 /// A pod, and the end of its run if it has ended.
-type FailedRun = (Option<Uid>, Option<Time>);
+type PodAndEnd = (Option<Uid>, Option<Time>);
 
-fn failure_of(finding: &Finding) -> FailedRun {
+fn failure_of(finding: &Finding) -> PodAndEnd {
     (finding.pod.as_ref().map(|pod| pod.id), finding.ended.as_ref().and_then(|ended| ended.run.finished))
 }
 

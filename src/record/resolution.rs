@@ -2,7 +2,7 @@
 
 use super::{health, ledger::Ledger};
 use crate::{
-    api::{self, Condition, PodFailureDiagnosis, State, Status},
+    api::{self, PodFailureDiagnosis, State, Status, StatusCondition},
     cause::Cause,
     cluster::{Cluster, Kind},
     diagnose::gather,
@@ -128,6 +128,6 @@ pub fn set_resolved(diagnosis: &mut PodFailureDiagnosis, resolution: &Resolution
 fn set_state(status: &mut Status, state: State, reason: &str, message: &str, now: Time) {
     status.state = state;
     for kind in ["Resolved", "Ready"] {
-        Condition::set(&mut status.conditions, kind, state == State::Resolved, reason, message, now);
+        StatusCondition::set(&mut status.conditions, kind, state == State::Resolved, reason, message, now);
     }
 }

@@ -183,15 +183,17 @@ impl From<WireStatus> for ContainerStatus {
     fn from(status: WireStatus) -> Self {
         let restarts = status.restart_count;
         let state = match status.state {
-            States { terminated: Some(run), .. } => State::Terminated(run.numbered(restarts)),
-            States { running: Some(run), .. } => State::Running { since: time(run.started_at).unwrap_or_default() },
-            States { waiting, .. } => State::Waiting(Box::new(waiting.unwrap_or_default().slim())),
+            States { terminated: Some(run), .. } => ContainerState::Terminated(run.numbered(restarts)),
+            States { running: Some(run), .. } => {
+                ContainerState::Running { since: time(run.started_at).unwrap_or_default() }
+            }
+            States { waiting, .. } => ContainerState::Waiting(Box::new(waiting.unwrap_or_default().slim())),
         };
         // The count rises when the next run is created, so during a back-off it is still the dead run's number.
         let last = status.last_state.terminated.map(|run| {
             let has_successor = match &state {
-                State::Running { .. } => true,
-                State::Terminated(current) if !current.is_invented() => true,
+                ContainerState::Running { .. } => true,
+                ContainerState::Terminated(current) if !current.is_invented() => true,
                 _ => !status.container_id.is_empty() && status.container_id != run.container_id,
             };
             run.numbered(restarts.saturating_sub(has_successor.into()))

@@ -9,7 +9,7 @@ use super::{
     pattern::{PolicyPattern, Room},
 };
 use crate::{
-    api::{Condition, DiagnosisPolicy, PolicyStatus, Severity},
+    api::{DiagnosisPolicy, PolicyStatus, Severity, StatusCondition},
     cause::{Cause, catalogue},
     model::{Labels, ObjectKey, Time},
     text,
@@ -141,13 +141,13 @@ impl Policy {
         match self.faults(home).message() {
             Some(faults) => {
                 let message = format!("{faults}. Its valid entries are in force.");
-                Condition::set(&mut new.conditions, "Ready", false, "InvalidPolicy", &message, now);
-                Condition::set(&mut new.conditions, "Stalled", true, "InvalidPolicy", &message, now);
+                StatusCondition::set(&mut new.conditions, "Ready", false, "InvalidPolicy", &message, now);
+                StatusCondition::set(&mut new.conditions, "Stalled", true, "InvalidPolicy", &message, now);
             }
             None => {
                 let muting = self.mute.as_ref().and_then(Mute::state).unwrap_or_default();
                 let message = format!("The policy is in force. {muting}");
-                Condition::set(&mut new.conditions, "Ready", true, "Accepted", message.trim_end(), now);
+                StatusCondition::set(&mut new.conditions, "Ready", true, "Accepted", message.trim_end(), now);
                 new.conditions.retain(|condition| condition.kind != "Stalled");
             }
         }

@@ -66,7 +66,7 @@ impl Explain {
             self.prometheus.connect(cluster.as_ref().map(|(client, _)| client), Limits::FOR_A_DIAGNOSIS)?;
         let mut snapshot = if let Some((client, default)) = cluster.filter(|_| is_live) {
             namespace = namespace.or((!is_everywhere).then_some(default));
-            snapshot::read_cluster(&client, namespace.as_deref(), home, snapshot::StoredDiagnoses::Read).await?
+            snapshot::read_cluster(&client, namespace.as_deref(), home, snapshot::WithStored::Read).await?
         } else {
             snapshot::read_files(&self.filename, self.logs.as_deref(), home)?
         };

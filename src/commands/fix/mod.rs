@@ -22,7 +22,7 @@ use workload::LiveWorkload;
 use super::{
     Connection, Output, explain, parse_duration, print,
     prometheus::PrometheusFlags,
-    snapshot::{self, StoredDiagnoses},
+    snapshot::{self, WithStored},
     target::{Selection, Target},
 };
 use crate::{api::FixKind, error::Error, model::Seconds, prometheus::Limits, text};
@@ -151,7 +151,7 @@ impl FixFlags {
         let mut retries = 0..LOG_RETRIES;
         loop {
             // Anyone who may edit a diagnosis could have written what is stored.
-            let mut snapshot = snapshot::read_cluster(client, Some(namespace), home, StoredDiagnoses::LeftOut).await?;
+            let mut snapshot = snapshot::read_cluster(client, Some(namespace), home, WithStored::LeftOut).await?;
             snapshot.look_back_with(self.prometheus.connect(Some(client), Limits::FOR_A_DIAGNOSIS)?);
             let answer = explain::explain(&mut snapshot, &selection).await?;
             let proposal = Proposal::of(answer, &snapshot.pipeline, &self.target);

@@ -18,22 +18,17 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What to do with the diagnoses that the operator has stored.
 #[derive(Clone, Copy, PartialEq)]
-pub enum StoredDiagnoses {
+pub enum WithStored {
     Read,
     LeftOut,
 }
 
 /// Only pods must be readable; whatever else is not makes a note.
-pub async fn read(
-    client: &Client,
-    namespace: Option<&str>,
-    home: &str,
-    stored: StoredDiagnoses,
-) -> Result<Snapshot, Error> {
+pub async fn read(client: &Client, namespace: Option<&str>, home: &str, stored: WithStored) -> Result<Snapshot, Error> {
     let of_kind = |kind: Kind| Source::new(kind, namespace.filter(|_| kind.is_namespaced()).map(Into::into));
     let home_policies = namespace.filter(|own| *own != home).map(|_| Source::new(Kind::Policy, Some(home.into())));
     let is_wanted = |kind: &Kind| {
-        kind.is_cached() && *kind != Kind::Namespace && (*kind != Kind::Diagnosis || stored == StoredDiagnoses::Read)
+        kind.is_cached() && *kind != Kind::Namespace && (*kind != Kind::Diagnosis || stored == WithStored::Read)
     };
     let mut sources: Vec<_> = Kind::iter().filter(is_wanted).map(of_kind).chain(home_policies).collect();
     sources.extend(Source::missing_node_events(&sources));

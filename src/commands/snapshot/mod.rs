@@ -11,7 +11,7 @@ mod supplier;
 mod yaml;
 
 pub use files::{read as read_files, read_text};
-pub use live::{StoredDiagnoses, read as read_cluster};
+pub use live::{WithStored, read as read_cluster};
 pub use manifests::for_each_manifest;
 pub use supplier::Supplier;
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     cause::{Cause, Confidence},
-    model::{Container, ContainerStatus, Name, Role, Seconds, State, Time},
+    model::{Container, ContainerState, ContainerStatus, Name, Role, Seconds, Time},
     text,
 };
 
@@ -68,7 +68,9 @@ fn last_worker_to_complete<'a>(evidence: &Evidence<'a>) -> Option<(Time, &'a Nam
     let mut last = None;
     for (worker, status) in evidence.pod.containers().filter(|(it, _)| it.role == Role::Main && !is_helper(it)) {
         match &status.state {
-            State::Terminated(run) if run.exit_code == 0 => last = last.max(Some((run.finished?, &worker.name))),
+            ContainerState::Terminated(run) if run.exit_code == 0 => {
+                last = last.max(Some((run.finished?, &worker.name)))
+            }
             _ => return None,
         }
     }

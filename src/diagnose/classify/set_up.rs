@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     cause::Cause,
-    model::{ContainerStatus, Event, Name, State},
+    model::{ContainerState, ContainerStatus, Event, Name},
     text,
 };
 
@@ -101,14 +101,14 @@ fn has_healed(evidence: &Evidence, error: &Event) -> bool {
 /// Whether this error can be what keeps the container from running, for the first time or again.
 fn is_held_up(evidence: &Evidence, status: &ContainerStatus, error: &Event) -> bool {
     match &status.state {
-        State::Running { .. } => return false,
-        State::Waiting(waiting) => match &*waiting.reason {
+        ContainerState::Running { .. } => return false,
+        ContainerState::Waiting(waiting) => match &*waiting.reason {
             "ContainerCreating" | "PodInitializing" | "" => return true,
             "CrashLoopBackOff" => {}
             // Any other reason means that it has got past the set-up.
             _ => return false,
         },
-        State::Terminated(_) => {}
+        ContainerState::Terminated(_) => {}
     }
     let Some(ended) = status.runs().next_back() else { return false };
     if ended.finished.is_some_and(|finished| finished > error.last + SLACK) {

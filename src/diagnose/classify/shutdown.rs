@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     cause::{Cause, Confidence},
-    model::{Action, RestartPolicy, Role, Seconds, State, Time},
+    model::{Action, ContainerState, RestartPolicy, Role, Seconds, Time},
     text,
 };
 
@@ -183,8 +183,8 @@ fn work_ended(evidence: &Evidence) -> Option<Time> {
     let mut last = None;
     for (_, status) in workers {
         match &status.state {
-            State::Terminated(run) => last = last.max(run.finished),
-            State::Waiting(_) if evidence.pod.is_finished() => {}
+            ContainerState::Terminated(run) => last = last.max(run.finished),
+            ContainerState::Waiting(_) if evidence.pod.is_finished() => {}
             _ => return None,
         }
     }

@@ -6,7 +6,7 @@ use super::{
     readiness::{self, Blocker},
     set_up,
 };
-use crate::model::{Condition, Container, ContainerStatus, Role, State};
+use crate::model::{Condition, Container, ContainerState, ContainerStatus, Role};
 
 /// `None` for a pod that is ready or has finished.
 pub fn waits_for(evidence: &Evidence) -> Option<String> {
@@ -43,7 +43,7 @@ fn for_a_node(unscheduled: Option<&Condition>) -> String {
 fn for_its_containers(evidence: &Evidence) -> Option<String> {
     let mut reasons = Vec::new();
     for (container, status) in evidence.pod.containers() {
-        let is_done = matches!(&status.state, State::Terminated(run) if run.exit_code == 0);
+        let is_done = matches!(&status.state, ContainerState::Terminated(run) if run.exit_code == 0);
         if container.role == Role::Init && is_done || container.role != Role::Init && status.ready {
             continue;
         }
@@ -60,16 +60,18 @@ fn for_its_containers(evidence: &Evidence) -> Option<String> {
 fn for_one(evidence: &Evidence, container: &Container, status: &ContainerStatus) -> String {
     let name = &container.name;
     match &status.state {
-        State::Running { .. } if container.role == Role::Init => format!("init container {name} has not finished"),
-        State::Running { .. } => match Blocker::of(evidence, container, status) {
+        ContainerState::Running { .. } if container.role == Role::Init => {
+            format!("init container {name} has not finished")
+        }
+        ContainerState::Running { .. } => match Blocker::of(evidence, container, status) {
             Some(blocker) => format!("{name} runs, but {}", blocker.probe.describe()),
             None => format!("{name} runs, but is not yet reported as ready"),
         },
-        State::Terminated(run) if run.exit_code == 0 && !evidence.pod.runs_forever(container) => {
+        ContainerState::Terminated(run) if run.exit_code == 0 && !evidence.pod.runs_forever(container) => {
             format!("{name} has completed, while others still run")
         }
-        State::Terminated(run) => format!("{name} exited {} and has not been started again", run.exit_code),
-        State::Waiting(waiting) => match &*waiting.reason {
+        ContainerState::Terminated(run) => format!("{name} exited {} and has not been started again", run.exit_code),
+        ContainerState::Waiting(waiting) => match &*waiting.reason {
             "ContainerCreating" | "PodInitializing" | "" => being_created(evidence, container),
             "CrashLoopBackOff" => format!("{name} waits to be restarted (CrashLoopBackOff)"),
             reason => format!("{name} cannot start ({reason})"),
