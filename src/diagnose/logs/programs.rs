@@ -48,6 +48,7 @@ pub enum ErrorTopic {
     ReadOnly,
     Settings,
     NoAwsCredentials,
+    Loader,
 }
 
 impl ErrorTopic {
@@ -64,6 +65,8 @@ impl ErrorTopic {
             (&VALUE_UNREADABLE, Self::Settings),
             (&SETTINGS_WRONG, Self::Settings),
             (&NO_AWS_CREDENTIALS, Self::NoAwsCredentials),
+            (&SHARED_LIBRARY, Self::Loader),
+            (&LIBRARY_VERSION, Self::Loader),
         ];
         topics.into_iter().find(|(shared, _)| *shared == wording).map(|(_, topic)| topic)
     }

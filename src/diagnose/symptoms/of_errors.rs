@@ -145,12 +145,11 @@ fn of_a_path(error: Option<&LoggedError>, text: &str, said: &[Says]) -> Option<S
     if text.contains("No usable temporary directory") {
         return Some(Symptom::Path("/tmp".into(), PathTrouble::ReadOnly));
     }
+    let (named, topic) = (error.and_then(|it| it.facts.path.clone()), error.and_then(LoggedError::topic));
     // The loader names the program that it has found, and then what that lacks.
-    if ["(required by ", "error while loading shared libraries", "(needed by "].iter().any(|words| text.contains(words))
-    {
+    if topic == Some(ErrorTopic::Loader) {
         return None;
     }
-    let (named, topic) = (error.and_then(|it| it.facts.path.clone()), error.and_then(LoggedError::topic));
     let by_its_words = said.iter().find_map(|it| if let Says::Path(trouble) = it { Some(*trouble) } else { None });
     let trouble = match (by_its_words, topic) {
         (Some(PathTrouble::ReadOnly), _) if said.contains(&Says::ChangesAttributes) => PathTrouble::ReadOnlyAttributes,

@@ -78,8 +78,6 @@ pub fn names_a_server(text: &str) -> bool {
 
 fn words_of(text: &str) -> WordSet {
     let text = &text[..text.floor_char_boundary(STATEMENT_BYTES)];
-    // At the end, these are the kernel's words for EINVAL, and not about the program's own arguments.
-    let text = text.trim_end_matches(": invalid argument").trim_end_matches(": Invalid argument");
     WordSet::of(text)
         .with(Word::Bug, standing::bug_in(text).is_some())
         .with(Word::Business, generic::is_denied_by_its_own_rules(text))

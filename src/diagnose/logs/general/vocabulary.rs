@@ -1,6 +1,6 @@
 //! The kinds of words in errors, and the stems by which each is known.
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Word {
     Config,
     /// Configuration in a server's mouth, but also found in code and in business.

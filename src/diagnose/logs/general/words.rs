@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use regex::Regex;
 
 use super::names;
 use super::vocabulary::{STEMS, Word, Word::*};
@@ -16,7 +17,17 @@ static MATCHER: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
 });
 
 /// Type names whose parts would be taken for words about settings.
-const IDIOMS: [&str; 5] = ["ConfigController", "IllegalArgument", "ArgumentError", "ArgumentException", "Option::"];
+const IDIOMS: [&str; 4] = ["IllegalArgument", "ArgumentError", "ArgumentException", "Option::"];
+
+/// In "ProxyConfigReconciler" or "snapshot controller", the topic only says which part of the program speaks.
+const COMPONENTS: [&str; 7] = ["controller", "reconciler", "informer", "watcher", "observer", "syncer", "operator"];
+const TOPICS: [Word; 7] = [Config, SettingTerm, Value, Store, Migration, Certificate, Credential];
+
+/// The kernel's words for EINVAL, as runtimes pass them on. A program that means its own argument goes on to name it.
+static EINVAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(?:EINVAL|\b22)\W{1,3}invalid argument|(?:: |- |\()invalid argument\s*(?:$|[()@.,;])")
+        .expect("the pattern is valid")
+});
 
 #[derive(Clone, Copy, Default)]
 pub struct WordSet(u64);
@@ -24,6 +35,7 @@ pub struct WordSet(u64);
 impl WordSet {
     /// Of names, only so much counts as says what kind of thing they are.
     pub fn of(text: &str) -> Self {
+        let text = &*EINVAL.replace_all(text, " ");
         let words = Self::of_clauses(text);
         // A long chain of wrappers names a module at one end and something missing at the other.
         let lacks = |words: Self| words.has(Library) && words.has_any(&[Absent, Unloadable]);
@@ -57,8 +69,11 @@ impl WordSet {
         let (matcher, word_of) = &*MATCHER;
         let plain = IDIOMS.iter().fold(text.to_owned(), |text, idiom| text.replace(idiom, " "));
         let spaced = spaced(&plain);
-        let words = matcher.find_overlapping_iter(&spaced).map(|hit| word_of[hit.pattern()]);
-        words.fold(Self::default(), |all, word| all.with(word, true))
+        matcher.find_overlapping_iter(&spaced).fold(Self::default(), |all, hit| {
+            let (word, next) = (word_of[hit.pattern()], spaced[hit.end() - 1..].split(' ').nth(1));
+            let names_a_component = TOPICS.contains(&word) && next.is_some_and(|next| COMPONENTS.contains(&next));
+            all.with(word, !names_a_component)
+        })
     }
 
     fn only(self, kinds: &[Word]) -> Self {
