@@ -17,6 +17,8 @@ mod cause;
 mod api;
 
 // The core, which does no I/O and is told the time.
+mod sections;
+
 mod cluster;
 
 mod diagnose;

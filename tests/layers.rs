@@ -1,6 +1,7 @@
 //! The modules of the library import one way: each only from those that src/lib.rs lists above it.
+//! And a type's name is enough to find it.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use regex::Regex;
 use walkdir::WalkDir;
@@ -51,4 +52,19 @@ fn no_module_imports_from_one_below_it() {
         }
     }
     assert!(layers.len() >= 10 && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn no_two_types_have_one_name() {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\([^)]*\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut files_by_name: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    let files = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).into_iter();
+    for file in files.map(|entry| entry.unwrap().into_path()).filter(|it| it.extension().is_some_and(|it| it == "rs")) {
+        for found in definition.captures_iter(&fs::read_to_string(&file).unwrap()) {
+            files_by_name.entry(found[1].into()).or_default().push(file.clone());
+        }
+    }
+    assert!(files_by_name.contains_key("Mistake"));
+    files_by_name.retain(|_, files| files.len() > 1);
+    assert!(files_by_name.is_empty(), "{files_by_name:#?}");
 }

@@ -395,6 +395,10 @@ impl PodFailureDiagnosis {
         self.is_active() && self.status.recovering_since.is_some()
     }
 
+    pub fn is_failing(&self) -> bool {
+        self.is_active() && !self.is_recovering()
+    }
+
     /// "Deployment shop/web"
     pub fn workload_in_namespace(&self) -> String {
         format!("{} {}/{}", self.spec.workload.kind, self.namespace(), self.spec.workload.name)
@@ -417,6 +421,12 @@ impl PodFailureDiagnosis {
     /// Whether it ended because the failures did, and not because it was muted, superseded or deleted.
     pub fn has_healed(&self) -> bool {
         self.resolution().is_some_and(|condition| matches!(&*condition.reason, "Recovered" | "Completed"))
+    }
+
+    /// Why it was resolved without a recovery or a success, as when it is muted or its Job is deleted.
+    pub fn closed_unhealed(&self) -> Option<&str> {
+        let is_unhealed = !self.is_active() && !self.has_healed();
+        self.resolution().filter(|_| is_unhealed).map(|condition| &*condition.message)
     }
 
     /// The Resolved condition.

@@ -19,6 +19,8 @@ pub(super) struct Index {
     namespaces: HashMap<Name, NamespaceIndex>,
     /// The namespaces that have a Service of each name.
     services_by_name: OnceLock<HashMap<Name, Vec<Name>>>,
+    /// By namespace and claim.
+    pods_by_claim: OnceLock<HashMap<(Name, Name), Vec<Uid>>>,
 }
 
 #[derive(Default)]
@@ -119,6 +121,18 @@ impl Cluster {
     pub fn workloads_behind<'a>(&'a self, service: &'a Service) -> impl Iterator<Item = &'a Owner> {
         let candidates = self.in_namespace(&service.namespace).servers_by_label().candidates(&service.selector);
         candidates.filter_map(|key| self.owner(key)).filter(|owner| service.selects(&owner.pod_labels))
+    }
+
+    /// By name. A pod that has finished holds on to its claims too.
+    pub fn pods_that_mount(&self, namespace: &Name, claim: &Name) -> Vec<&Pod> {
+        let mounts = self.pods().flat_map(|pod| {
+            pod.template.claims.iter().map(move |it| ((pod.namespace().clone(), it.claim.clone()), pod.id))
+        });
+        let ids = self.index().pods_by_claim.get_or_init(|| grouped(mounts)).get(&(namespace.clone(), claim.clone()));
+        let mut pods: Vec<_> = ids.into_iter().flatten().filter_map(|&id| Some(&**self.pod(id)?)).collect();
+        pods.sort_by_key(|pod| &pod.name);
+        pods.dedup_by_key(|pod| pod.id);
+        pods
     }
 
     pub fn namespaces_with_a_service(&self, name: &str) -> &[Name] {

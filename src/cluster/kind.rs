@@ -132,6 +132,10 @@ impl Kind {
     }
 
     /// Whether it leads requests from outside to Services.
+    pub fn leads_requests(self) -> bool {
+        self == Self::Service || self.is_a_route()
+    }
+
     pub fn is_a_route(self) -> bool {
         matches!(self, Self::Ingress | Self::HttpRoute | Self::GrpcRoute)
     }

@@ -58,7 +58,7 @@ enum Command {
     /// Save what explain reads as one masked file, for a ticket or a vendor
     Collect(collect::Collect),
     /// List what was changed in a namespace, newest first, and by whom
-    Changes(changes::Changes),
+    Changes(changes::ChangesFlags),
     /// Show the change that should heal a workload. With --source, make it in Git, and with --apply, in the cluster
     Fix(fix::FixFlags),
     /// Say what would fail if these manifests, this overlay or this chart were deployed, with the file and line

@@ -30,11 +30,11 @@ pub struct Provenance {
     objects: Vec<ObjectName>,
     managed_by: String,
     #[serde(flatten)]
-    place: Place,
+    place: RepositoryPlace,
 }
 
 #[derive(Default, Serialize)]
-struct Place {
+struct RepositoryPlace {
     #[serde(skip_serializing_if = "Option::is_none")]
     repository: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,11 +66,14 @@ pub async fn of(answer: &Answer, snapshot: &Snapshot) -> Vec<Provenance> {
             if served.is_none() {
                 served = Some(Served::read(client).await.unwrap_or_default());
             }
-            place = Reader { client, served: served.as_ref().expect("it has just been read") }
+            place = ProvenanceReader { client, served: served.as_ref().expect("it has just been read") }
                 .place_of(&deployer, &live)
                 .await;
         }
-        let place = place.unwrap_or(Place { chart: mark_of(&live, "helm.sh/chart").map(safe), ..Place::default() });
+        let place = place.unwrap_or(RepositoryPlace {
+            chart: mark_of(&live, "helm.sh/chart").map(safe),
+            ..RepositoryPlace::default()
+        });
         all.push(Provenance { objects: vec![object], managed_by, place });
     }
     all
@@ -86,13 +89,13 @@ fn safe(text: &str) -> String {
     text::one_line(&text::sanitize(&without_a_login), 300)
 }
 
-struct Reader<'a> {
+struct ProvenanceReader<'a> {
     client: &'a Client,
     served: &'a Served,
 }
 
-impl Reader<'_> {
-    async fn place_of(&self, deployer: &Deployer, live: &Value) -> Option<Place> {
+impl ProvenanceReader<'_> {
+    async fn place_of(&self, deployer: &Deployer, live: &Value) -> Option<RepositoryPlace> {
         let text = |value: &Value| value.as_str().filter(|it| !it.is_empty()).map(safe);
         let (own, reference) = match deployer {
             Deployer::Application(name) => {
@@ -109,7 +112,7 @@ impl Reader<'_> {
                 let source = sources.find(|it| it["path"].is_string() || it["chart"].is_string())?;
                 let [repository, path, chart, revision] =
                     ["repoURL", "path", "chart", "targetRevision"].map(|key| text(&source[key]));
-                return Some(Place { repository, path, chart, revision });
+                return Some(RepositoryPlace { repository, path, chart, revision });
             }
             Deployer::Kustomization(name) => {
                 (self.of_flux("kustomize", "Kustomization", name, live).await?, "/spec/sourceRef")
@@ -125,7 +128,7 @@ impl Reader<'_> {
             .get(OF_FLUX_SOURCES, reference["kind"].as_str()?, namespace, reference["name"].as_str()?)
             .await
             .unwrap_or_default();
-        Some(Place {
+        Some(RepositoryPlace {
             repository: text(&source["spec"]["url"]),
             path: text(&own["spec"]["path"]),
             chart: text(&own["spec"]["chart"]["spec"]["chart"]),
@@ -156,7 +159,7 @@ impl Reader<'_> {
 
 impl fmt::Display for Provenance {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Place { repository, path, chart, revision } = &self.place;
+        let RepositoryPlace { repository, path, chart, revision } = &self.place;
         let parts = [("repository", repository), ("path", path), ("chart", chart), ("revision", revision)];
         let known: Vec<_> =
             parts.iter().filter_map(|(what, value)| Some(format!("{what} {}", value.as_ref()?))).collect();

@@ -14,7 +14,7 @@ pub const AGE: &str = r"(?:(?:\d+[ydhms]){1,2}|<unknown>|<invalid>)";
 
 /// The moment at which an object was described.
 #[derive(Clone, Copy)]
-pub struct Moment {
+pub struct DescribedAt {
     pub time: Time,
     pub doubt: Seconds,
 }
@@ -56,12 +56,12 @@ pub fn newest_moment(described: &Described) -> Option<Time> {
     by_its_events(described).map(|it| it.time).max(described.newest_time)
 }
 
-pub fn moment_of(described: &Described, now: Time) -> Moment {
-    by_its_events(described).unwrap_or(Moment { time: now, doubt: WITHOUT_AN_ANCHOR })
+pub fn moment_of(described: &Described, now: Time) -> DescribedAt {
+    by_its_events(described).unwrap_or(DescribedAt { time: now, doubt: WITHOUT_AN_ANCHOR })
 }
 
 /// An Event has the age, and the pod the time, of its scheduling and of the start of its newest run.
-fn by_its_events(Described { object, events, newest_time, .. }: &Described) -> Option<Moment> {
+fn by_its_events(Described { object, events, newest_time, .. }: &Described) -> Option<DescribedAt> {
     let statuses = object["status"]["containerStatuses"].as_array();
     let only = statuses.filter(|all| all.len() == 1 && object["spec"]["initContainers"].is_null()).map(|all| &all[0]);
     let start_of_run = |count: u32| {
@@ -80,5 +80,5 @@ fn by_its_events(Described { object, events, newest_time, .. }: &Described) -> O
         Some((time? + event.age, event.age))
     });
     let (time, age) = anchors.min_by_key(|(_, age)| *age)?;
-    Some(Moment { time: (time + doubt(age) / 2).max(newest_time.unwrap_or_default()), doubt: doubt(age) })
+    Some(DescribedAt { time: (time + doubt(age) / 2).max(newest_time.unwrap_or_default()), doubt: doubt(age) })
 }

@@ -22,7 +22,7 @@ static END: LazyLock<Regex> = LazyLock::new(|| regex(r"\d?>|[|;&]"));
 
 /// It is empty where there is none.
 #[derive(Clone, Default)]
-pub struct Command {
+pub struct PastedCommand {
     /// kubectl's, or else the name of another program.
     pub verb: String,
     /// Such as `pod` and `web`, also where those are written as `pod/web`.
@@ -33,7 +33,7 @@ pub struct Command {
     pub is_of_the_previous_run: bool,
 }
 
-impl Command {
+impl PastedCommand {
     pub fn is_of_kubectl(line: &str) -> bool {
         OF_KUBECTL.is_match(line)
     }

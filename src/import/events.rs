@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     clock::{self, AGE},
-    command::Command,
+    command::PastedCommand,
     regex,
 };
 use crate::{
@@ -152,7 +152,7 @@ impl EventRow {
     }
 
     /// Where no description says what it is about, the command may.
-    pub fn asked_by(self, command: &Command, stand_in: &str) -> Self {
+    pub fn asked_by(self, command: &PastedCommand, stand_in: &str) -> Self {
         let described = match &command.words[..] {
             [kind, name] if command.verb == "describe" => Some(named(kind, name)),
             _ => None,

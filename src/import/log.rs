@@ -8,7 +8,7 @@ use std::{
 
 use regex::Regex;
 
-use super::{command::Command, regex};
+use super::{command::PastedCommand, regex};
 use crate::{
     cause::Confidence,
     cluster::Kind,
@@ -90,7 +90,7 @@ fn push(end: &mut LogEnd, line: &str) {
 }
 
 /// One for each container that wrote to it. Prose is no log, unless a command says so.
-pub(super) fn pasted(text: &str, command: &Command) -> Vec<PastedLog> {
+pub(super) fn pasted(text: &str, command: &PastedCommand) -> Vec<PastedLog> {
     let (mut place, workload) = place_asked_for(command);
     let mut ends: BTreeMap<LogPlace, LogEnd> = BTreeMap::new();
     for line in text.lines() {
@@ -126,7 +126,7 @@ pub(super) fn pasted(text: &str, command: &Command) -> Vec<PastedLog> {
 }
 
 /// With the workload or label, if it names no pod.
-fn place_asked_for(command: &Command) -> (LogPlace, Option<String>) {
+fn place_asked_for(command: &PastedCommand) -> (LogPlace, Option<String>) {
     if command.verb != "logs" {
         return Default::default();
     }

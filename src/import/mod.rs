@@ -23,11 +23,11 @@ pub use paste::holds_only_objects;
 use serde_json::Value;
 
 use self::{
-    command::Command,
+    command::PastedCommand,
     describe::Described,
     events::EventRow,
     log::{LogPlace, PastedLog},
-    paste::Part,
+    paste::PastedPart,
     rows::PodRow,
 };
 use crate::model::{Reference, Time, UNKNOWN_NAME, UNKNOWN_NAMESPACE};
@@ -65,11 +65,11 @@ impl Texts {
         let (count_before, mut documents) = (self.count(), Vec::new());
         for (command, part) in paste::parts(text) {
             match part {
-                Part::Described(lines) => self.described.extend(describe::read(&lines, &command)?),
-                Part::Events(rows) => self.add_events(rows, &command),
-                Part::Pods(rows) => self.pods.extend(rows.into_iter().map(|row| row.asked_by(&command))),
-                Part::Objects(text) => documents.push(text),
-                Part::Other(text) => match EventRow::of_a_message(&text).filter(|_| command.verb != "logs") {
+                PastedPart::Described(lines) => self.described.extend(describe::read(&lines, &command)?),
+                PastedPart::Events(rows) => self.add_events(rows, &command),
+                PastedPart::Pods(rows) => self.pods.extend(rows.into_iter().map(|row| row.asked_by(&command))),
+                PastedPart::Objects(text) => documents.push(text),
+                PastedPart::Other(text) => match EventRow::of_a_message(&text).filter(|_| command.verb != "logs") {
                     Some(event) => self.add_events(vec![event], &command),
                     None if command.may_print_a_log() => self.logs.extend(log::pasted(&text, &command)),
                     None => {}
@@ -84,7 +84,7 @@ impl Texts {
     }
 
     /// Rows that name no object are all about one, which is not that of any earlier rows.
-    fn add_events(&mut self, rows: Vec<EventRow>, command: &Command) {
+    fn add_events(&mut self, rows: Vec<EventRow>, command: &PastedCommand) {
         let mut command = command.clone();
         if let Some((namespace, pod)) = rows.iter().filter(|row| row.about.is_none()).find_map(EventRow::pod_named) {
             (command.namespace, command.verb, command.words) =

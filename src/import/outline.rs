@@ -16,7 +16,7 @@ const MESSAGE_LINES: usize = 120;
 pub struct Outline<'a>(pub &'a [String]);
 
 #[derive(Clone, Copy, Default)]
-pub struct Entry<'a> {
+pub struct OutlineEntry<'a> {
     /// Without its indentation.
     pub line: &'a str,
     pub key: &'a str,
@@ -76,7 +76,7 @@ fn lines_of_a_message(lines: &[impl AsRef<str>]) -> usize {
 }
 
 impl<'a> Outline<'a> {
-    pub fn entries(self) -> impl Iterator<Item = Entry<'a>> {
+    pub fn entries(self) -> impl Iterator<Item = OutlineEntry<'a>> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
             rest = &rest[rest.iter().position(|line| !line.is_empty())?..];
@@ -88,11 +88,11 @@ impl<'a> Outline<'a> {
             let (line, below) = (rest[0].trim_start(), Outline(&rest[1..length]));
             rest = &rest[length..];
             let (key, value) = line.split_once(':').unwrap_or((line, ""));
-            Some(Entry { line, key, value: value.trim(), below })
+            Some(OutlineEntry { line, key, value: value.trim(), below })
         })
     }
 
-    pub fn get(self, key: &str) -> Option<Entry<'a>> {
+    pub fn get(self, key: &str) -> Option<OutlineEntry<'a>> {
         self.entries().find(|entry| entry.key == key)
     }
 
@@ -139,7 +139,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> OutlineEntry<'a> {
     pub fn text(self) -> Option<&'a str> {
         Some(self.value).filter(|value| !["", "<none>", "<unset>", "<nil>", "<unknown>"].contains(value))
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{
-    command::Command,
+    command::PastedCommand,
     describe,
     events::{self, EventRow},
     outline::{self, indentation},
@@ -20,7 +20,7 @@ const LARGEST_PASTE: usize = 4 << 20;
 
 static HEADING: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:NAMESPACE|NAME|LAST SEEN)(?:\s+[A-Z][A-Z()/-]*){2,}$"));
 
-pub enum Part {
+pub enum PastedPart {
     /// Without the indentation of the whole.
     Described(Vec<String>),
     Events(Vec<EventRow>),
@@ -40,7 +40,8 @@ pub fn holds_only_objects(text: &str) -> bool {
     let mut lines = text.split(['\n', '\r']).map(|line| line.trim().trim_start_matches("---").trim_start());
     let Some(first) = lines.find(is_content) else { return false };
     let has_a_prompt = || {
-        text.len() < LARGEST_PASTE && text.lines().any(|it| !it.starts_with(['#', ' ']) && Command::is_of_kubectl(it))
+        text.len() < LARGEST_PASTE
+            && text.lines().any(|it| !it.starts_with(['#', ' ']) && PastedCommand::is_of_kubectl(it))
     };
     let begins_like_objects = match first.strip_prefix('[').unwrap_or(first).trim_start().chars().next() {
         None | Some('{') if is_a_logged_record(first) => false,
@@ -58,7 +59,7 @@ fn is_a_logged_record(line: &str) -> bool {
     record.as_ref().is_some_and(Value::is_object) && !is_an_object
 }
 
-pub fn parts(text: &str) -> Vec<(Command, Part)> {
+pub fn parts(text: &str) -> Vec<(PastedCommand, PastedPart)> {
     let text = if text.contains('\n') { Cow::from(text) } else { text.replace('\r', "\n").into() };
     let mut text = text::without_control_codes(&text).replace('\u{a0}', " ");
     if text.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('>')) {
@@ -68,20 +69,20 @@ pub fn parts(text: &str) -> Vec<(Command, Part)> {
     let lines: Vec<_> = text.lines().map(str::trim_end).collect();
     // A log may quote a code block of its own, so a fence counts only in a text that is as short as a message.
     let is_markdown = lines.iter().take(30).any(|line| is_a_fence(line));
-    let (mut all, mut command) = (Vec::new(), Command::default());
+    let (mut all, mut command) = (Vec::new(), PastedCommand::default());
     for (number, block) in lines.split(|line| is_markdown && is_a_fence(line)).enumerate() {
         let mut parts = in_block(block, &mut command);
-        let is_prose = is_markdown && number % 2 == 0 && !block.iter().any(|line| Command::is_of_kubectl(line));
-        parts.retain(|(_, part)| !is_prose || !matches!(part, Part::Other(_)));
+        let is_prose = is_markdown && number % 2 == 0 && !block.iter().any(|line| PastedCommand::is_of_kubectl(line));
+        parts.retain(|(_, part)| !is_prose || !matches!(part, PastedPart::Other(_)));
         if !parts.is_empty() {
-            command = Command::default();
+            command = PastedCommand::default();
         }
         all.extend(parts);
     }
     all
 }
 
-fn in_block(mut lines: &[&str], command: &mut Command) -> Vec<(Command, Part)> {
+fn in_block(mut lines: &[&str], command: &mut PastedCommand) -> Vec<(PastedCommand, PastedPart)> {
     let (mut parts, mut loose) = (Vec::new(), Vec::new());
     // What follows a description or a table is no longer the output of their command.
     let mut of_loose_lines = command.clone();
@@ -90,7 +91,7 @@ fn in_block(mut lines: &[&str], command: &mut Command) -> Vec<(Command, Part)> {
             && loose.len() < 3
             && loose.iter().all(|line: &&str| line.is_empty())
             && !parts.is_empty();
-        let next_command = Command::after((!is_after_a_part).then_some(&of_loose_lines), line);
+        let next_command = PastedCommand::after((!is_after_a_part).then_some(&of_loose_lines), line);
         let formed = next_command.is_none().then(|| formed_part(lines)).flatten();
         if next_command.is_none() && formed.is_none() {
             loose.push(*line);
@@ -108,34 +109,35 @@ fn in_block(mut lines: &[&str], command: &mut Command) -> Vec<(Command, Part)> {
     parts
 }
 
-fn loose_part(lines: &[&str]) -> Option<Part> {
+fn loose_part(lines: &[&str]) -> Option<PastedPart> {
     let text = textwrap::dedent(&lines.join("\n")).trim_matches('\n').to_owned();
-    (!text.is_empty()).then(|| if holds_only_objects(&text) { Part::Objects(text) } else { Part::Other(text) })
+    (!text.is_empty())
+        .then(|| if holds_only_objects(&text) { PastedPart::Objects(text) } else { PastedPart::Other(text) })
 }
 
 /// The part that begins with the first line, with its number of lines. A table of another kind is no part.
-fn formed_part(lines: &[&str]) -> Option<(usize, Option<Part>)> {
+fn formed_part(lines: &[&str]) -> Option<(usize, Option<PastedPart>)> {
     let first = lines[0].trim_start();
     if describe::begins(lines) {
-        let length = outline::length(lines, |line| Command::at(line).is_some());
+        let length = outline::length(lines, |line| PastedCommand::at(line).is_some());
         // The first line of a paste often loses its indentation.
         let margin = lines
             .get(1)
             .filter(|_| length > 1 && first.starts_with("Name:"))
             .map_or(indentation(lines[0]), |it| indentation(it));
         let own = lines[..length].iter().map(|line| outline::without_margin(line, margin));
-        return Some((length, Some(Part::Described(own.collect()))));
+        return Some((length, Some(PastedPart::Described(own.collect()))));
     }
     let heading = HEADING.is_match(first).then_some(first).or(events::is_a_heading(first).then_some(""));
     let (skipped, is_wide) = (usize::from(heading.is_some()), heading.is_some_and(|it| it.contains("SUBOBJECT")));
     let (length, rows) = events::rows(&lines[skipped..], is_wide);
     if length > 0 {
-        return Some((skipped + length, Some(Part::Events(rows))));
+        return Some((skipped + length, Some(PastedPart::Events(rows))));
     }
     let rows: Vec<_> = lines[skipped..].iter().map_while(|line| PodRow::read(line.trim_start())).collect();
     if !rows.is_empty() {
-        return Some((skipped + rows.len(), Some(Part::Pods(rows))));
+        return Some((skipped + rows.len(), Some(PastedPart::Pods(rows))));
     }
-    let is_a_row = |line: &&&str| !line.is_empty() && Command::at(line).is_none();
+    let is_a_row = |line: &&&str| !line.is_empty() && PastedCommand::at(line).is_none();
     heading.map(|it| (if it.is_empty() { 1 } else { lines.iter().take_while(is_a_row).count().max(1) }, None))
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{
     clock::{self, AGE},
-    command::Command,
+    command::PastedCommand,
     regex,
 };
 use crate::model::Seconds;
@@ -47,7 +47,7 @@ impl PodRow {
         })
     }
 
-    pub fn asked_by(self, command: &Command) -> Self {
+    pub fn asked_by(self, command: &PastedCommand) -> Self {
         if self.namespace.is_empty() { Self { namespace: command.namespace.clone(), ..self } } else { self }
     }
 }

@@ -8,7 +8,7 @@ use proptest::{
 use serde_json::{Value, json};
 
 use super::{
-    layout::{Role, role},
+    layout::{FileRole, role},
     log::{WhichRun, plain},
     *,
 };
@@ -151,17 +151,19 @@ fn a_runtimes_wrapping_comes_off_and_a_programs_own_time_stays() {
 #[test]
 fn a_path_in_a_bundle_tells_its_role() {
     let of = |path: &str| role(&[], &Vec::from_iter(path.split('/')));
-    assert_eq!(of("a/namespaces/secrets/core/pods.yaml"), Role::Objects(Kind::Pod));
-    assert_eq!(of("cluster-resources/pvcs/secrets.json"), Role::Objects(Kind::PersistentVolumeClaim));
-    assert_eq!(of("cluster-resources/storage-classes.json"), Role::Objects(Kind::StorageClass));
+    assert_eq!(of("a/namespaces/secrets/core/pods.yaml"), FileRole::Objects(Kind::Pod));
+    assert_eq!(of("cluster-resources/pvcs/secrets.json"), FileRole::Objects(Kind::PersistentVolumeClaim));
+    assert_eq!(of("cluster-resources/storage-classes.json"), FileRole::Objects(Kind::StorageClass));
     for path in [
         "namespaces/shop/core/secrets.yaml",
         "cluster-resources/image-pull-secrets/shop/a.json",
         "cluster-resources/pods-errors.json",
     ] {
-        assert_eq!(of(path), Role::Unread, "{path}");
+        assert_eq!(of(path), FileRole::Unread, "{path}");
     }
-    let Role::Log(place) = of("b/cluster-resources/pods/logs/shop/web/app-previous.log") else { panic!("it is a log") };
+    let FileRole::Log(place) = of("b/cluster-resources/pods/logs/shop/web/app-previous.log") else {
+        panic!("it is a log")
+    };
     assert_eq!(
         (&*place.namespace, &*place.pod, &*place.container, place.run),
         ("shop", "web", "app", WhichRun::Previous)

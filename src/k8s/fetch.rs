@@ -7,7 +7,7 @@ use kube::Client;
 use super::{PoolLimits, RequestPool, list_revisions, logs::read_log, objects};
 use crate::{
     model::{FairQueue, Time},
-    pipeline::{Pipeline, Request, Response, Server, Urgency},
+    pipeline::{Pipeline, Request, Responder, Response, Urgency},
     prometheus::Prometheus,
 };
 
@@ -47,8 +47,8 @@ struct RequestQueue {
     perishable: FairQueue<Request>,
     others: FairQueue<Request>,
     queue_limit: usize,
-    pool: RequestPool<(Server, Response)>,
-    under_way: HashMap<Server, usize>,
+    pool: RequestPool<(Responder, Response)>,
+    under_way: HashMap<Responder, usize>,
     dropped: u64,
 }
 
@@ -64,9 +64,9 @@ impl Fetcher {
     pub fn start_requests(&mut self, pipeline: &mut Pipeline, now: Time) {
         for request in pipeline.take_requests() {
             match request.server() {
-                Server::Kubelet { .. } => self.kubelets.queue(request, pipeline, now),
-                Server::Api => self.api_server.queue(request, pipeline, now),
-                Server::Prometheus => self.series.queue(request, pipeline, now),
+                Responder::Kubelet { .. } => self.kubelets.queue(request, pipeline, now),
+                Responder::Api => self.api_server.queue(request, pipeline, now),
+                Responder::Prometheus => self.series.queue(request, pipeline, now),
             }
         }
         let from_the_cluster = |request| {

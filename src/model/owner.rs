@@ -127,6 +127,11 @@ pub struct Rollout {
 }
 
 impl Owner {
+    /// A DaemonSet that wants no pod only lacks a node that fits.
+    pub fn is_scaled_to_zero(&self) -> bool {
+        self.rollout.wanted == 0 && self.this.kind != "DaemonSet"
+    }
+
     pub fn key(&self) -> ObjectKey {
         self.this.key(&self.namespace)
     }

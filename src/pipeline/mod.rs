@@ -34,7 +34,7 @@ use logs::{LiveLogs, SharedLogs};
 use look_backs::LookBacks;
 pub use look_backs::PrometheusSource;
 use quiet_failures::QuietFailures;
-pub use request::{Asker, LogKey, LogUse, Purpose, Request, Response, RunKey, Server, Urgency};
+pub use request::{Asker, LogKey, LogUse, Purpose, Request, Responder, Response, RunKey, Urgency};
 use server_logs::ServerLogs;
 use waiting::WaitingRuns;
 

@@ -84,7 +84,7 @@ impl RunKey {
 
 /// Who has to answer a request.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Server {
+pub enum Responder {
     Kubelet { node: Option<Name> },
     Api,
     Prometheus,
@@ -127,11 +127,11 @@ impl Request {
         }
     }
 
-    pub fn server(&self) -> Server {
+    pub fn server(&self) -> Responder {
         match self {
-            Self::Log(_, log) => Server::Kubelet { node: log.node.clone() },
-            Self::Revisions(..) | Self::Objects(..) => Server::Api,
-            Self::Series(..) => Server::Prometheus,
+            Self::Log(_, log) => Responder::Kubelet { node: log.node.clone() },
+            Self::Revisions(..) | Self::Objects(..) => Responder::Api,
+            Self::Series(..) => Responder::Prometheus,
         }
     }
 

@@ -6,7 +6,7 @@ use super::{LogKey, Pipeline, Request};
 use crate::{
     cause::Cause,
     diagnose::{
-        classify::{self, Facts, Log, Scope, Verdict},
+        classify::{self, Facts, Log, OccurrenceUnit, Verdict},
         gather::{self, LogRequest},
         notice::SuspectId,
     },
@@ -131,7 +131,7 @@ impl Pipeline {
             return false;
         }
         let until = now + self.suspects.rest(subject, now);
-        if verdict.scope == Scope::Ongoing && !self.recorder.still_failing(finding, until) {
+        if verdict.scope == OccurrenceUnit::Ongoing && !self.recorder.still_failing(finding, until) {
             self.suspects.report_again(subject, &verdict.cause);
         }
         self.suspects.should_report(subject, verdict, healing_time, now)

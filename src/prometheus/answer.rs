@@ -31,11 +31,11 @@ struct QueryResponse {
 
 #[derive(Deserialize)]
 struct Data {
-    result: Vec<Item>,
+    result: Vec<AnsweredSeries>,
 }
 
 #[derive(Deserialize)]
-struct Item {
+struct AnsweredSeries {
     metric: BTreeMap<String, String>,
     value: Option<(f64, String)>,
     #[serde(default)]
@@ -51,7 +51,7 @@ pub fn read(status: StatusCode, body: &[u8]) -> Result<Vec<Series>, String> {
         Ok(QueryResponse { data: Some(data), error: None, warnings, .. }) if status.is_success() => {
             match warnings.iter().flatten().find(|warning| tells_of_missing_data(warning)) {
                 Some(warning) => Err(format!("its answer is partial: {}", quoted(warning))),
-                None => Ok(data.result.into_iter().map(Item::into_series).collect()),
+                None => Ok(data.result.into_iter().map(AnsweredSeries::into_series).collect()),
             }
         }
         Ok(QueryResponse { error: Some(why), .. } | QueryResponse { message: Some(why), .. }) => {
@@ -77,7 +77,7 @@ fn advice(status: StatusCode) -> &'static str {
     }
 }
 
-impl Item {
+impl AnsweredSeries {
     fn into_series(self) -> Series {
         let sample = |(at, value): (f64, String)| {
             // Arithmetic on times must not overflow, whatever a server says.

@@ -51,11 +51,11 @@ impl Limits {
 #[derive(Clone)]
 pub struct Prometheus {
     settings: Arc<PrometheusSettings>,
-    route: Route,
+    route: Transport,
 }
 
 #[derive(Clone)]
-enum Route {
+enum Transport {
     Direct(reqwest::Client),
     /// With the path of the Service's proxy.
     ApiServer(kube::Client, String),
@@ -73,7 +73,7 @@ impl Prometheus {
                     let unreadable = || format!("--prometheus-ca-file {} holds no certificate in PEM", file.display());
                     builder = builder.tls_certs_only(authorities.ok_or_else(unreadable)?);
                 }
-                Route::Direct(outbound::build(builder)?)
+                Transport::Direct(outbound::build(builder)?)
             }
             Address::Service { .. } if settings.credentials.is_some() || settings.ca_file.is_some() => {
                 return Err(
@@ -83,7 +83,10 @@ impl Prometheus {
             Address::Service { namespace, name, path } => {
                 let client =
                     cluster.ok_or("a Service can be reached only through a cluster: give --prometheus a URL")?;
-                Route::ApiServer(client.clone(), format!("/api/v1/namespaces/{namespace}/services/{name}/proxy{path}"))
+                Transport::ApiServer(
+                    client.clone(),
+                    format!("/api/v1/namespaces/{namespace}/services/{name}/proxy{path}"),
+                )
             }
         };
         let prometheus = Self { settings: settings.into(), route };
@@ -133,12 +136,12 @@ impl Prometheus {
     async fn get(&self, path: &str) -> Result<Vec<Series>, String> {
         let headers = self.headers()?;
         match &self.route {
-            Route::Direct(client) => {
+            Transport::Direct(client) => {
                 let sent = client.get(format!("{}{path}", self.settings.address)).headers(headers).send().await;
                 let response = http::Response::from(sent.map_err(|error| text::error_chain(&error.without_url()))?);
                 self.read(response.status(), response.into_body()).await
             }
-            Route::ApiServer(client, proxy) => {
+            Transport::ApiServer(client, proxy) => {
                 let request = http::Request::get(format!("{proxy}{path}")).body(kube::client::Body::empty());
                 let mut request = request.map_err(|error| error.to_string())?;
                 *request.headers_mut() = headers;

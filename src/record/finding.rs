@@ -7,7 +7,7 @@ use crate::{
     api::{self, DETAIL_BYTES, LOG_TAIL_BYTES, Occurrence, Severity},
     cluster::{Cluster, policy::PodPolicy},
     diagnose::{
-        classify::{self, Failed, Log, Scope, Verdict, Words},
+        classify::{self, Failed, Log, OccurrenceUnit, Verdict, Words},
         context, gather,
         logs::Endpoint,
         notice::EndedRun,
@@ -90,7 +90,8 @@ impl Finding {
     pub fn of_owner(cluster: &Cluster, owner: &Owner) -> Option<Self> {
         let workload = gather::workload_of_owner(cluster, owner);
         let verdict = classify::owner(owner, &gather::events_about(cluster, owner.key(), owner.id(), owner.created))?;
-        let pod = cluster.pods_of(owner.key()).filter(|_| verdict.scope == Scope::Job).max_by_key(|pod| pod.created);
+        let pod =
+            cluster.pods_of(owner.key()).filter(|_| verdict.scope == OccurrenceUnit::Job).max_by_key(|pod| pod.created);
         Some(Self {
             job: (owner.this.kind == "Job").then(|| owner.this.clone()),
             at: owner.failed.as_ref().and_then(|failed| failed.since).unwrap_or(owner.created),
@@ -100,7 +101,7 @@ impl Finding {
 
     /// A state that lasts is happening now, and nothing has happened in the future.
     pub fn dated(self, now: Time) -> Self {
-        let is_present = self.verdict.scope == Scope::Ongoing || self.at == 0;
+        let is_present = self.verdict.scope == OccurrenceUnit::Ongoing || self.at == 0;
         Self { at: if is_present { now } else { self.at.min(now) }, ..self }
     }
 
@@ -171,9 +172,9 @@ impl Finding {
     /// What the ledger counts it under, and as what.
     pub fn counted_as(&self) -> (Uid, FailureId) {
         match (self.verdict.scope, &self.pod, &self.ended) {
-            (Scope::Run, Some(pod), Some(ended)) => (pod.id, FailureId::of_run(&ended.run)),
-            (Scope::Pod(at), Some(pod), _) => (pod.id, FailureId::Episode(at)),
-            (Scope::Ongoing, Some(pod), _) => (pod.id, FailureId::Episode(pod.created)),
+            (OccurrenceUnit::Run, Some(pod), Some(ended)) => (pod.id, FailureId::of_run(&ended.run)),
+            (OccurrenceUnit::Pod(at), Some(pod), _) => (pod.id, FailureId::Episode(at)),
+            (OccurrenceUnit::Ongoing, Some(pod), _) => (pod.id, FailureId::Episode(pod.created)),
             _ => {
                 (self.job.as_ref().unwrap_or(&self.workload.object).id(&self.workload.namespace), FailureId::Episode(0))
             }

@@ -4,7 +4,7 @@ use super::{Finding, Recorder, entry::Entry};
 use crate::{
     api::{Change, DETAIL_BYTES},
     cluster::Cluster,
-    diagnose::{classify::Scope, world},
+    diagnose::{classify::OccurrenceUnit, world},
     model::{DiagnosisKey, Name, Time, Uid},
     text,
 };
@@ -75,7 +75,7 @@ impl Recorder {
         }
         let Some(stored) = &entry.stored else { return false };
         let is_of_the_latest_pod = || stored.origin.latest_pod == Some(Uid::of(&finding.occurrence().pod_uid));
-        finding.verdict.scope == Scope::Ongoing && (!stored.is_active || is_of_the_latest_pod())
+        finding.verdict.scope == OccurrenceUnit::Ongoing && (!stored.is_active || is_of_the_latest_pod())
     }
 
     /// Notes that an ongoing state is taken to hold until then, and says whether a diagnosis is open for it.
@@ -140,7 +140,7 @@ impl Recorder {
 
 impl Entry {
     fn add_pending(&mut self, finding: Finding, now: Time) {
-        if finding.verdict.scope == Scope::Ongoing {
+        if finding.verdict.scope == OccurrenceUnit::Ongoing {
             self.last_failing = self.last_failing.max(now);
         }
         // A finding is large, and most diagnoses have only one waiting.

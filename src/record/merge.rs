@@ -7,7 +7,7 @@ use crate::{
         REMEDY_BYTES, SUMMARY_BYTES, Severity, State, Status,
     },
     cluster::Cluster,
-    diagnose::classify::Scope,
+    diagnose::classify::OccurrenceUnit,
     model::Time,
     text,
 };
@@ -19,7 +19,7 @@ const HOST_BYTES: usize = 253;
 /// Counts the finding if it is new, and says whether it was. One that is not may still add to the newest failure.
 pub fn merge(diagnosis: &mut PodFailureDiagnosis, ledger: &mut Ledger, finding: &Finding, context: &Context) -> bool {
     let (object, failure) = finding.counted_as();
-    let is_ongoing = finding.verdict.scope == Scope::Ongoing;
+    let is_ongoing = finding.verdict.scope == OccurrenceUnit::Ongoing;
     let is_open = diagnosis.is_active() && diagnosis.status.episode > 0;
     // An ongoing state can return to a pod that the ledger already holds.
     let is_new = !ledger.has_counted(object, failure) || is_ongoing && !is_open;
@@ -54,10 +54,12 @@ pub fn is_about_the_latest(status: &Status, finding: &Finding) -> bool {
     let own = finding.occurrence();
     let is_same_pod = latest.pod_uid == own.pod_uid && latest.pod == own.pod;
     match finding.verdict.scope {
-        Scope::Run => is_same_pod && latest.finished_at == own.finished_at && latest.restart_count == own.restart_count,
-        Scope::Ongoing => is_same_pod,
-        Scope::Pod(_) => is_same_pod && finding.ended.is_some(),
-        Scope::Job => latest.job == own.job && finding.ended.is_some(),
+        OccurrenceUnit::Run => {
+            is_same_pod && latest.finished_at == own.finished_at && latest.restart_count == own.restart_count
+        }
+        OccurrenceUnit::Ongoing => is_same_pod,
+        OccurrenceUnit::Pod(_) => is_same_pod && finding.ended.is_some(),
+        OccurrenceUnit::Job => latest.job == own.job && finding.ended.is_some(),
     }
 }
 

@@ -9,13 +9,13 @@ use super::{
 };
 use crate::model::Time;
 
-pub(super) struct Plan {
+pub(super) struct WritePlan {
     pub action: WriteAction,
     /// The indices of the pending findings that the request counts, in order.
     pub counted: Vec<usize>,
 }
 
-impl Plan {
+impl WritePlan {
     fn counting_nothing(action: WriteAction) -> Self {
         Self { action, counted: Vec::new() }
     }
@@ -23,15 +23,15 @@ impl Plan {
 
 impl Entry {
     /// `None` if the server is up to date.
-    pub fn plan(&mut self, context: &Context) -> Option<Plan> {
+    pub fn plan(&mut self, context: &Context) -> Option<WritePlan> {
         if self.needs_fetch {
-            return Some(Plan::counting_nothing(WriteAction::Fetch));
+            return Some(WritePlan::counting_nothing(WriteAction::Fetch));
         }
         if let Some(stored) = &self.stored {
             let stays_resolved = !stored.is_active && self.pending.is_empty();
             if self.is_evicted || stays_resolved && context.now >= self.expiry(stored, context) {
                 let version = stored.resource_version.as_deref().map(Into::into);
-                return Some(Plan::counting_nothing(WriteAction::Delete { version }));
+                return Some(WritePlan::counting_nothing(WriteAction::Delete { version }));
             }
             if stays_resolved && self.notified.is_empty() {
                 return None;
@@ -44,7 +44,7 @@ impl Entry {
             Some(stored) if *stored == diagnosis => return None,
             Some(stored) => WriteAction::Patch(write::patch(stored, &diagnosis)),
         };
-        Some(Plan { action, counted })
+        Some(WritePlan { action, counted })
     }
 
     /// When time alone could next change an entry that is up to date.

@@ -4,7 +4,7 @@ use super::{Finding, Recorder, ledger::Ledger};
 use crate::{
     api::{self, DETAIL_BYTES, ERROR_ITEMS, Status, TaskError},
     cluster::Cluster,
-    diagnose::classify::Scope,
+    diagnose::classify::OccurrenceUnit,
     model::{ContainerKey, Reference},
     text,
 };
@@ -13,7 +13,7 @@ impl Recorder {
     /// Whether it is in the diagnosis that an earlier version made for this one run, before runs were grouped.
     pub(super) fn was_counted_alone(&self, finding: &Finding) -> bool {
         let Finding { workload, verdict, .. } = finding;
-        if workload.object.name == workload.name.name || verdict.scope == Scope::Ongoing {
+        if workload.object.name == workload.name.name || verdict.scope == OccurrenceUnit::Ongoing {
             return false;
         }
         let Reference { kind, name, .. } = &workload.object;

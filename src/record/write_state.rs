@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::{
     Outcome, RESYNC_PERIOD, Recorder, SETTLE, Stored, Write, WriteAction, Written, entry::Entry, ledger::Ledger,
-    plan::Plan, queues::Retries,
+    plan::WritePlan, queues::Retries,
 };
 use crate::{
     api::PodFailureDiagnosis,
     cluster::Cluster,
-    diagnose::classify::Scope,
+    diagnose::classify::OccurrenceUnit,
     error::ApiError,
     model::{DiagnosisKey, Seconds, Time},
 };
@@ -229,7 +229,7 @@ impl Entry {
         let before = self.pending.len();
         self.pending.retain(|finding| {
             let (object, failure) = finding.counted_as();
-            finding.verdict.scope != Scope::Ongoing && !self.ledger.has_counted(object, failure)
+            finding.verdict.scope != OccurrenceUnit::Ongoing && !self.ledger.has_counted(object, failure)
         });
         self.unanswered = None;
         self.notified.clear();
@@ -237,8 +237,8 @@ impl Entry {
         before - self.pending.len()
     }
 
-    fn start(&mut self, plan: Plan) -> Write {
-        let Plan { action, counted } = plan;
+    fn start(&mut self, plan: WritePlan) -> Write {
+        let WritePlan { action, counted } = plan;
         let (sent, notified) = match action {
             WriteAction::Create(_) | WriteAction::Patch(_) => (self.pending.len(), self.notified.len()),
             WriteAction::Delete { .. } | WriteAction::Fetch => (0, 0),
@@ -309,7 +309,7 @@ impl Entry {
         for finding in &self.pending {
             let (object, failure) = finding.counted_as();
             // An ongoing state that returns to the same pod is in both ledgers, so only the reopening shows it.
-            let has_returned = was_reopened && counted.is_empty() && finding.verdict.scope == Scope::Ongoing;
+            let has_returned = was_reopened && counted.is_empty() && finding.verdict.scope == OccurrenceUnit::Ongoing;
             let is_new = has_returned || !old_ledger.has_counted(object, failure);
             if is_new && self.ledger.has_counted(object, failure) {
                 old_ledger.insert(object, failure, finding.at);

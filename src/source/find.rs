@@ -6,7 +6,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::{
-    Chart, Edits, Manifests, Overlay, Release, Rendered, Source, chart::CHART_FILE, difference, files, gitops,
+    Chart, Edits, Manifests, ObjectSource, Overlay, Release, Rendered, chart::CHART_FILE, difference, files, gitops,
     in_parallel, mend, overlay::kustomization_in, shown_path, yaml,
 };
 use crate::{cluster::comparison, diagnose::edit::Patch, error::Error, model::Reference};
@@ -24,19 +24,19 @@ pub struct Search {
 /// The sources of one folder, each with what it renders.
 pub struct Sources {
     folder: PathBuf,
-    all: Vec<(Source, Vec<Rendered>)>,
+    all: Vec<(ObjectSource, Vec<Rendered>)>,
     /// Why the others could not be read.
     pub faults: Vec<Error>,
 }
 
 /// The source of one live object.
 pub struct Found<'a> {
-    pub source: &'a Source,
+    pub source: &'a ObjectSource,
     pub rendered: &'a [Rendered],
     /// The object's place among them.
     pub position: usize,
     /// The other sources in the folder, which may share files with it.
-    pub(super) others: Vec<&'a (Source, Vec<Rendered>)>,
+    pub(super) others: Vec<&'a (ObjectSource, Vec<Rendered>)>,
 }
 
 #[derive(Default)]
@@ -53,22 +53,22 @@ struct Contents {
 impl Search {
     /// A chart or a kustomization is one source. Any other folder has its manifests, its charts, and its
     /// kustomizations that no other builds on.
-    pub fn sources_at(&self, path: &Path) -> Result<Vec<Source>, Error> {
+    pub fn sources_at(&self, path: &Path) -> Result<Vec<ObjectSource>, Error> {
         let path = if path == Path::new("-") { path.to_owned() } else { files::real_path(path)? };
         let is_the_key_file =
             |folder: &&Path| path == folder.join(CHART_FILE) || kustomization_in(folder).as_ref() == Some(&path);
         let path = path.parent().filter(is_the_key_file).unwrap_or(&path);
         if !path.is_dir() {
-            return Ok(vec![Source::Manifests(Manifests::read(path)?)]);
+            return Ok(vec![ObjectSource::Manifests(Manifests::read(path)?)]);
         } else if kustomization_in(path).is_some() && !path.join(CHART_FILE).is_file() {
-            return Ok(vec![Source::Overlay(Overlay::read(path, self.may_fetch)?)]);
+            return Ok(vec![ObjectSource::Overlay(Overlay::read(path, self.may_fetch)?)]);
         }
         let Contents { charts, overlays, files, faults, .. } = self.contents(path)?;
         faults.into_iter().next().map_or(Ok(()), Err)?;
         let values = self.real_values()?;
         let charts =
-            charts.iter().map(|it| Source::Chart(Chart::new(it, &self.release, &values, self.may_fetch).into()));
-        let files = files.into_iter().filter(Manifests::may_be_one).map(Source::Manifests);
+            charts.iter().map(|it| ObjectSource::Chart(Chart::new(it, &self.release, &values, self.may_fetch).into()));
+        let files = files.into_iter().filter(Manifests::may_be_one).map(ObjectSource::Manifests);
         Ok(files.chain(tops(overlays)).chain(charts).collect())
     }
 
@@ -138,14 +138,14 @@ impl Search {
                 charts.iter().filter(|it| deployed.iter().all(|chart| chart.folder != **it)).map(|it| chart(it, &[]))
             {
                 let for_it = values_files(files.iter().chain(&resources), &bare);
-                sources.extend(for_it.into_iter().map(|file| Source::Chart(chart(&bare.folder, &[file]).into())));
-                sources.push(Source::Chart(bare.into()));
+                sources.extend(for_it.into_iter().map(|file| ObjectSource::Chart(chart(&bare.folder, &[file]).into())));
+                sources.push(ObjectSource::Chart(bare.into()));
             }
-            sources.extend(deployed.into_iter().map(|chart| Source::Chart(chart.into())).chain(tops(overlays)));
+            sources.extend(deployed.into_iter().map(|chart| ObjectSource::Chart(chart.into())).chain(tops(overlays)));
         } else if charts.is_empty() {
             return Err(Error::Usage(format!("--values is for a chart, and {} holds none", shown_path(&folder))));
         } else {
-            sources.extend(charts.iter().map(|folder| Source::Chart(chart(folder, &values).into())));
+            sources.extend(charts.iter().map(|folder| ObjectSource::Chart(chart(folder, &values).into())));
         }
         if sources.len() > MOST_RENDERS {
             let why = format!(
@@ -153,7 +153,8 @@ impl Search {
             );
             return Err(files::unreadable(&folder, why));
         }
-        sources.extend(files.into_iter().filter(|it| values.is_empty() && it.may_be_one()).map(Source::Manifests));
+        sources
+            .extend(files.into_iter().filter(|it| values.is_empty() && it.may_be_one()).map(ObjectSource::Manifests));
 
         let mut all = Vec::new();
         for (rendered, source) in
@@ -182,9 +183,9 @@ impl Search {
 }
 
 /// A base or a component is deployed only through the overlays that build on it.
-fn tops(overlays: Vec<Overlay>) -> impl Iterator<Item = Source> {
+fn tops(overlays: Vec<Overlay>) -> impl Iterator<Item = ObjectSource> {
     let bases: Vec<_> = overlays.iter().flat_map(|overlay| overlay.files[1..].to_vec()).collect();
-    overlays.into_iter().filter(move |overlay| !bases.contains(&overlay.files[0])).map(Source::Overlay)
+    overlays.into_iter().filter(move |overlay| !bases.contains(&overlay.files[0])).map(ObjectSource::Overlay)
 }
 
 /// The files that hold no object, and mostly keys that this chart knows.
@@ -217,7 +218,7 @@ impl Sources {
         };
         let mut fitting: Vec<_> = self.all.iter().filter_map(|it| Some((it, it.1.iter().position(is_it)?))).collect();
         let is_of_helm = live["metadata"]["annotations"].get("meta.helm.sh/release-name").is_some();
-        narrow(&mut fitting, |((source, _), _)| matches!(source, Source::Chart(_)) == is_of_helm || !is_of_helm);
+        narrow(&mut fitting, |((source, _), _)| matches!(source, ObjectSource::Chart(_)) == is_of_helm || !is_of_helm);
         narrow(&mut fitting, |((_, rendered), at)| rendered[*at].namespace().is_some());
         let (fixed_fields, fixed) = patch.map(|patch| mend::fields_of(patch, live)).unzip();
         let is_as_deployed = |written: &Value| {
@@ -271,10 +272,12 @@ fn narrow<T>(all: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
 }
 
 /// A chart without values is no deployment of its own beside one with values, and nor is an Application's manifest.
-fn is_only_a_part(other: &Source, chosen: &Source) -> bool {
+fn is_only_a_part(other: &ObjectSource, chosen: &ObjectSource) -> bool {
     match (other, chosen) {
-        (Source::Chart(other), Source::Chart(chosen)) => other.folder == chosen.folder && other.environment.is_empty(),
-        (_, Source::Chart(chosen)) => chosen.environment.iter().any(|place| other.reads(&place.file)),
+        (ObjectSource::Chart(other), ObjectSource::Chart(chosen)) => {
+            other.folder == chosen.folder && other.environment.is_empty()
+        }
+        (_, ObjectSource::Chart(chosen)) => chosen.environment.iter().any(|place| other.reads(&place.file)),
         _ => false,
     }
 }

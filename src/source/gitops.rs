@@ -13,7 +13,7 @@ use crate::error::Error;
 
 /// `None` for any other object, and for a chart that is not here. `root` is the top of the repository.
 pub fn chart_of(object: &Rendered, root: &Path, search: &Search) -> Option<Result<Chart, Error>> {
-    let (this, deployer) = (object.reference(), Deployer { object, root });
+    let (this, deployer) = (object.reference(), GitOpsObject { object, root });
     let chart = match (this.api_version.split('/').next()?, &*this.kind) {
         ("argoproj.io", "Application") => deployer.of_an_application(search)?,
         ("helm.toolkit.fluxcd.io", "HelmRelease") => deployer.of_a_helm_release(search)?,
@@ -25,12 +25,12 @@ pub fn chart_of(object: &Rendered, root: &Path, search: &Search) -> Option<Resul
     }))
 }
 
-struct Deployer<'a> {
+struct GitOpsObject<'a> {
     object: &'a Rendered,
     root: &'a Path,
 }
 
-impl Deployer<'_> {
+impl GitOpsObject<'_> {
     fn at(&self, path: &str) -> &Value {
         tree::get(&self.object.object, &tree::path(path)).unwrap_or(&Value::Null)
     }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{
-    Attempt, Edits, Line, Rendered, Spot, files, read_text,
-    tree::{self, Change, KeyPath},
+    Attempt, Edits, FileLine, Rendered, Spot, files, read_text,
+    tree::{self, KeyPath, TreeChange},
     yaml::{self, Lines},
 };
 use crate::error::Error;
@@ -34,17 +34,17 @@ impl Manifests {
         objects_in(text, &self.file).map_err(|why| files::unreadable(&self.file, why))
     }
 
-    pub(super) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<Line>> {
+    pub(super) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<FileLine>> {
         let lines = Lines::of(&self.text);
         let line_of = |spot: &Spot| {
             let Rendered { document, inside, .. } = &rendered[spot.object];
             let number = lines.get(*document)?.nearest(&tree::joined(inside, &spot.path))?;
-            Some(Line { file: self.file.clone(), number, is_of_the_environment: true })
+            Some(FileLine { file: self.file.clone(), number, is_of_the_environment: true })
         };
         spots.iter().map(line_of).collect()
     }
 
-    pub(super) fn attempt(&self, object: &Rendered, changes: &[Change]) -> Option<Attempt> {
+    pub(super) fn attempt(&self, object: &Rendered, changes: &[TreeChange]) -> Option<Attempt> {
         Some(Attempt {
             edits: Edits::of(&self.file, changed(&self.text, object, &object.object, changes)?),
             remark: None,
@@ -81,7 +81,7 @@ pub(super) fn objects_in(text: &str, file: &Path) -> Result<Vec<Rendered>, Strin
 }
 
 /// The text that holds `written`, with changes that were worked out for `rendered`, which was made from it.
-pub(super) fn changed(text: &str, written: &Rendered, rendered: &Value, changes: &[Change]) -> Option<String> {
+pub(super) fn changed(text: &str, written: &Rendered, rendered: &Value, changes: &[TreeChange]) -> Option<String> {
     let (mut text, mut own, mut rendered) = (text.to_owned(), written.object.clone(), rendered.clone());
     for change in changes {
         let translated = change.at(tree::translated(&change.path, &rendered, &own));

@@ -8,7 +8,7 @@ use super::{
     Attempt, Edits, Found, Rendered,
     difference::{self, Difference},
     in_parallel,
-    tree::Change,
+    tree::TreeChange,
 };
 use crate::{
     cluster::comparison,
@@ -67,7 +67,7 @@ pub fn mend(found: &Found, live: &Value, patch: &Patch) -> Result<Mended, Error>
     };
 
     let mut proof =
-        Proof { found, patch, wanted: difference::of_renderings(rendered, &expected), expected, noise: None };
+        RenderProof { found, patch, wanted: difference::of_renderings(rendered, &expected), expected, noise: None };
     for attempts in groups {
         let mut best = None;
         for Attempt { edits, remark } in attempts {
@@ -102,7 +102,7 @@ pub(super) fn lacks_the_wrong_value(written: &Value, live: &Value, patch: &Patch
     })
 }
 
-fn changes_to(written: &Value, live: &Value, patch: &Patch) -> Result<Vec<Change>, Mended> {
+fn changes_to(written: &Value, live: &Value, patch: &Patch) -> Result<Vec<TreeChange>, Mended> {
     let (fields, fixed) = fields_of(patch, live);
     let differs_there = |object: &Value| {
         let differences = comparison::from_the_cluster(written, object);
@@ -111,12 +111,12 @@ fn changes_to(written: &Value, live: &Value, patch: &Patch) -> Result<Vec<Change
     match patch.made_again_to(written) {
         _ if lacks_the_wrong_value(written, live, patch) => Err(Mended::Differs),
         _ if differs_there(live) => Err(if differs_there(&fixed) { Mended::Differs } else { Mended::RightAlready }),
-        Some(own) => Ok(Change::of_patch(&own.operations, written)),
+        Some(own) => Ok(TreeChange::of_patch(&own.operations, written)),
         None => Err(Mended::Differs),
     }
 }
 
-struct Proof<'a> {
+struct RenderProof<'a> {
     found: &'a Found<'a>,
     patch: &'a Patch,
     expected: Vec<Rendered>,
@@ -126,7 +126,7 @@ struct Proof<'a> {
     noise: Option<BTreeSet<Difference>>,
 }
 
-impl Proof<'_> {
+impl RenderProof<'_> {
     /// What else the edits change. `None` if they do not make the fix.
     fn side_effects(&mut self, edits: &Edits) -> Result<Option<Vec<String>>, Error> {
         let Found { source, rendered, .. } = self.found;

@@ -36,7 +36,7 @@ pub use overlay::Overlay;
 use serde_json::Value;
 pub use tool::in_parallel;
 
-use self::tree::{Change, KeyPath};
+use self::tree::{KeyPath, TreeChange};
 use crate::{
     api::SourceLine,
     error::Error,
@@ -46,7 +46,7 @@ use crate::{
 /// A shorter one is an ordinary word or number too.
 const SHORTEST_SECRET: usize = 6;
 
-pub enum Source {
+pub enum ObjectSource {
     Manifests(Manifests),
     Overlay(Overlay),
     Chart(Box<Chart>),
@@ -73,7 +73,7 @@ pub struct Spot {
     is_whole: bool,
 }
 
-pub struct Line {
+pub struct FileLine {
     file: PathBuf,
     number: usize,
     /// Whether it is in the values or the overlay, and not in a chart or base that others may share.
@@ -87,7 +87,7 @@ struct Attempt {
     remark: Option<String>,
 }
 
-impl Source {
+impl ObjectSource {
     pub fn render(&self, edits: &Edits) -> Result<Vec<Rendered>, Error> {
         match self {
             Self::Manifests(manifests) => manifests.render(edits),
@@ -97,7 +97,7 @@ impl Source {
     }
 
     /// Where each spot is written. All of them together take at most two more renders.
-    pub fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<Line>> {
+    pub fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<FileLine>> {
         match self {
             _ if spots.is_empty() => Vec::new(),
             Self::Manifests(manifests) => manifests.lines(rendered, spots),
@@ -115,7 +115,7 @@ impl Source {
     }
 
     /// The edits that could make these changes to one object. A later group is only for when no earlier one has any effect.
-    fn attempts(&self, rendered: &[Rendered], object: usize, changes: &[Change]) -> Vec<Vec<Attempt>> {
+    fn attempts(&self, rendered: &[Rendered], object: usize, changes: &[TreeChange]) -> Vec<Vec<Attempt>> {
         match self {
             Self::Manifests(manifests) => vec![Vec::from_iter(manifests.attempt(&rendered[object], changes))],
             Self::Overlay(overlay) => vec![overlay.attempts(rendered, object, changes)],
@@ -135,7 +135,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ObjectSource {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Manifests(manifests) => write!(formatter, "{}", files::name_of(&manifests.file)),
@@ -191,8 +191,8 @@ impl Spot {
     }
 }
 
-impl From<Line> for SourceLine {
-    fn from(line: Line) -> Self {
+impl From<FileLine> for SourceLine {
+    fn from(line: FileLine) -> Self {
         Self { file: crate::text::sanitize(&shown_path(&line.file)), line: line.number }
     }
 }

@@ -9,13 +9,13 @@ pub type KeyPath = Vec<String>;
 pub const END: &str = "-";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
+pub struct TreeChange {
     pub path: KeyPath,
-    pub action: Action,
+    pub action: TreeAction,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Action {
+pub enum TreeAction {
     Set(Value),
     /// Its path ends with the position.
     Insert(Value),
@@ -99,13 +99,13 @@ pub fn translated(path: &[String], from: &Value, to: &Value) -> KeyPath {
     own
 }
 
-impl Change {
+impl TreeChange {
     pub fn set(path: KeyPath, value: impl Into<Value>) -> Self {
-        Self { path, action: Action::Set(value.into()) }
+        Self { path, action: TreeAction::Set(value.into()) }
     }
 
     pub fn append(list: &[String], item: Value) -> Self {
-        Self { path: joined(list, &[END.into()]), action: Action::Insert(item) }
+        Self { path: joined(list, &[END.into()]), action: TreeAction::Insert(item) }
     }
 
     pub fn at(&self, path: KeyPath) -> Self {
@@ -114,8 +114,8 @@ impl Change {
 
     pub fn with_value(&self, new: impl FnOnce(&Value) -> Value) -> Self {
         let action = match &self.action {
-            Action::Set(value) => Action::Set(new(value)),
-            Action::Insert(item) => Action::Insert(new(item)),
+            TreeAction::Set(value) => TreeAction::Set(new(value)),
+            TreeAction::Insert(item) => TreeAction::Insert(new(item)),
             other => other.clone(),
         };
         Self { path: self.path.clone(), action }
@@ -136,12 +136,12 @@ impl Change {
             let (path, value) = (path_of(&operation["path"]), operation["value"].clone());
             match operation["op"].as_str() {
                 Some("add") if path.last().is_some_and(|last| last == END || last == "0") => {
-                    changes.push(Self { path, action: Action::Insert(value) })
+                    changes.push(Self { path, action: TreeAction::Insert(value) })
                 }
                 Some("add") if get(object, &path).is_none_or(is_empty) => take_apart(path, value, &mut changes),
                 Some("add" | "replace") => changes.push(Self::set(path, value)),
-                Some("remove") => changes.push(Self { path, action: Action::Remove }),
-                Some("move") => changes.push(Self { path: path_of(&operation["from"]), action: Action::MoveToEnd }),
+                Some("remove") => changes.push(Self { path, action: TreeAction::Remove }),
+                Some("move") => changes.push(Self { path: path_of(&operation["from"]), action: TreeAction::MoveToEnd }),
                 _ => {}
             }
         }
@@ -160,23 +160,23 @@ impl Change {
             };
         }
         if parent.is_null() {
-            *parent = if matches!(self.action, Action::Insert(_)) { json!([]) } else { json!({}) };
+            *parent = if matches!(self.action, TreeAction::Insert(_)) { json!([]) } else { json!({}) };
         }
         match (parent, self.action.clone()) {
-            (Value::Object(fields), Action::Set(value)) => drop(fields.insert(key.clone(), value)),
-            (Value::Object(fields), Action::Remove) => drop(fields.remove(key)?),
-            (Value::Object(fields), Action::RenameKey(new)) => {
+            (Value::Object(fields), TreeAction::Set(value)) => drop(fields.insert(key.clone(), value)),
+            (Value::Object(fields), TreeAction::Remove) => drop(fields.remove(key)?),
+            (Value::Object(fields), TreeAction::RenameKey(new)) => {
                 let value = fields.remove(key)?;
                 fields.insert(new, value);
             }
-            (Value::Array(items), Action::Insert(item)) => {
+            (Value::Array(items), TreeAction::Insert(item)) => {
                 items.insert(key.parse().unwrap_or(usize::MAX).min(items.len()), item)
             }
             (Value::Array(items), action) => {
                 let position = key.parse().ok().filter(|&position| position < items.len())?;
                 match action {
-                    Action::Set(value) => items[position] = value,
-                    Action::MoveToEnd => items[position..].rotate_left(1),
+                    TreeAction::Set(value) => items[position] = value,
+                    TreeAction::MoveToEnd => items[position..].rotate_left(1),
                     _ => drop(items.remove(position)),
                 }
             }
@@ -186,14 +186,14 @@ impl Change {
     }
 }
 
-fn take_apart(path: KeyPath, value: Value, changes: &mut Vec<Change>) {
+fn take_apart(path: KeyPath, value: Value, changes: &mut Vec<TreeChange>) {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
             fields.into_iter().for_each(|(key, value)| take_apart(joined(&path, &[key]), value, changes))
         }
         Value::Array(items) if items.iter().all(Value::is_object) => {
-            changes.extend(items.into_iter().map(|item| Change::append(&path, item)))
+            changes.extend(items.into_iter().map(|item| TreeChange::append(&path, item)))
         }
-        value => changes.push(Change::set(path, value)),
+        value => changes.push(TreeChange::set(path, value)),
     }
 }

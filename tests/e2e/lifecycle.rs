@@ -1,7 +1,8 @@
 //! A diagnosis outlives its pod and workload, resolves, reopens and expires.
 
 use crate::lab::{
-    CRASH_ON_DEMAND, Cluster, Diagnosis, Namespace, Puppets, Run, SETTLE, Workload, consistently, eventually, poddiag,
+    CRASH_ON_DEMAND, Cluster, Diagnosis, Namespace, Puppets, Run, SETTLE, Workload, assert_holds, consistently,
+    eventually, poddiag,
 };
 
 const CAUSE: &str = "ApplicationError";
@@ -106,5 +107,5 @@ fn a_workload_whose_pods_are_ready_again_reads_as_recovering_and_comes_last() {
     let answer: serde_json::Value = explain(&["-ojson"]).parse().unwrap();
     let is_recovering = |item: usize| answer["items"][item]["status"]["recoveringSince"].is_string();
     assert!(!is_recovering(0) && is_recovering(1), "{answer}");
-    assert!(explain(&["pod/db"]).contains("Recovering, High confidence"));
+    assert_holds(&explain(&["pod/db"]), &["Recovering, High confidence", "0 active, 1 recovering, 0 resolved"]);
 }

@@ -31,6 +31,7 @@ fn an_edit_that_cuts_off_ready_pods_is_announced_and_its_repair_ends_the_inciden
 
     ns.kubectl(&["set", "selector", "service/accounts", "app=books"]).run();
     assert_holds(text(&chat.await_requests(1)[0].json(), "/text"), &["Unreachable", "ledger", "app=books"]);
+    assert_holds(&ns.poddiag(&["explain", "service/accounts"]).run(), &["Service/accounts (breaks here)"]);
     assert_holds(&ns.poddiag(&["changes", "service/accounts"]).run(), &["Service/accounts", "edited spec.selector"]);
 
     ns.kubectl(&["set", "selector", "service/accounts", "app=ledger"]).run();
@@ -53,6 +54,19 @@ fn a_wrong_target_port_is_shown_on_the_way_from_its_ingress_and_fixed() {
     assert_holds(applied.success(), &["The fix has worked"]);
     assert_eq!(ns.get("service/search")["spec"]["ports"][0]["targetPort"], 8080);
     assert_holds(&ns.poddiag(&["explain"]).run(), &["No failures found"]);
+}
+
+#[test]
+fn a_failure_that_has_passed_does_not_hide_the_fix_for_a_service() {
+    let ns = Cluster::shared().namespace("passed");
+    let crashes_once =
+        format!("[ -e /state/ran ] || {{ touch /state/ran; exit 1; }}; echo listening on port 8080; {SERVE}");
+    ns.apply(&Workload::deployment("search", &crashes_once).container("ports", json!([{"containerPort": 8080}])));
+    ns.apply(&service("search", "search", 8000));
+    await_explained(&ns, &["deployment/search"], "1 recovering");
+
+    let patch = ns.poddiag(&["fix", "deployment/search", "-o", "patch"]).run();
+    assert_holds(&patch, &["Service/search", "targetPort"]);
 }
 
 #[test]

@@ -35,3 +35,13 @@ fn completions_know_the_commands_and_flags() {
         assert_holds(&poddiag(&["completions", shell]).run(), &["explain", "causes", "filename"]);
     }
 }
+
+#[test]
+fn a_printed_command_goes_to_the_cluster_that_was_named() {
+    let folder = crate::case("mistakes/typo-other-words");
+    let file = folder.join("objects.json");
+    for format in ["-otext", "-omarkdown"] {
+        let args = ["-f", file.to_str().unwrap(), "--logs", folder.to_str().unwrap(), "--context", "prod", format];
+        crate::assert_holds(crate::Folder::new().explain(&args).success(), &["poddiag --context prod fix deployment/"]);
+    }
+}

@@ -28,7 +28,7 @@ pub struct ExportedSeries {
     versions: (u64, u64),
     /// When the next unready pod will have been so for long enough to count.
     next_unready: Option<Time>,
-    pub(super) problems: HashMap<ProblemLabels, Problem>,
+    pub(super) problems: HashMap<ProblemLabels, ProblemSeries>,
     pub(super) unready_pods: HashMap<WorkloadLabels, u32>,
     pub(super) teams: HashMap<WorkloadLabels, Name>,
     pub(super) lost_nodes: HashMap<Name, LostNode>,
@@ -49,7 +49,7 @@ pub(super) struct ProblemLabels {
 }
 
 #[derive(Debug)]
-pub(super) struct Problem {
+pub(super) struct ProblemSeries {
     pub born: Instant,
     /// Those that this process counted. A stored total would be counted again by each new leader.
     pub failures: u64,
@@ -130,7 +130,7 @@ impl ExportedSeries {
         }
     }
 
-    fn update_problem(&mut self, diagnosis: &Stored) -> &mut Problem {
+    fn update_problem(&mut self, diagnosis: &Stored) -> &mut ProblemSeries {
         let labels = ProblemLabels {
             workload: WorkloadLabels::new(diagnosis.namespace(), &diagnosis.workload.kind, &diagnosis.workload.name),
             container: diagnosis.container.clone().unwrap_or_default(),
@@ -143,8 +143,13 @@ impl ExportedSeries {
                 *known = team.clone();
             }
         }
-        let new =
-            || Problem { born: Instant::now(), failures: 0, is_stored: true, active: None, recovering_since: None };
+        let new = || ProblemSeries {
+            born: Instant::now(),
+            failures: 0,
+            is_stored: true,
+            active: None,
+            recovering_since: None,
+        };
         let problem = self.problems.entry(labels).or_insert_with(new);
         problem.is_stored = true;
         problem.recovering_since = diagnosis.recovering_since;

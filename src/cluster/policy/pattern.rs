@@ -82,7 +82,7 @@ impl PolicyPattern {
     }
 
     pub fn last_line_among<'t>(&self, lines: &[&'t str], budget: &mut Budget) -> Result<Option<&'t str>, TooCostly> {
-        let mut search = Search::new(&self.forward);
+        let mut search = PatternSearch::new(&self.forward);
         for line in lines.iter().rev() {
             if search.match_length(&Input::new(line), budget)?.is_some() {
                 return Ok(Some(line));
@@ -93,7 +93,7 @@ impl PolicyPattern {
 
     /// Reports each match, from left to right.
     pub fn find(&self, text: &str, budget: &mut Budget, mut found: impl FnMut(Range<usize>)) -> Result<(), TooCostly> {
-        let (mut forward, mut backward) = (Search::new(&self.forward), Search::new(&self.backward));
+        let (mut forward, mut backward) = (PatternSearch::new(&self.forward), PatternSearch::new(&self.backward));
         let mut from = 0;
         while from < text.len() {
             let Some(distance) = forward.match_length(&Input::new(text).range(from..), budget)? else { break };
@@ -154,7 +154,7 @@ fn automaton(syntax: &Hir, is_backward: bool) -> Result<DFA, String> {
 }
 
 /// An automaton with the states built so far. None outlives a text, so a text always costs the same.
-struct Search<'a> {
+struct PatternSearch<'a> {
     automaton: &'a DFA,
     states: Cache,
     largest_state: usize,
@@ -162,7 +162,7 @@ struct Search<'a> {
     steps_out_of_matches: BTreeSet<(LazyStateID, u8)>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> PatternSearch<'a> {
     fn new(automaton: &'a DFA) -> Self {
         Self { automaton, states: automaton.create_cache(), largest_state: 0, steps_out_of_matches: BTreeSet::new() }
     }

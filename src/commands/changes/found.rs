@@ -32,7 +32,7 @@ const LINE_BYTES: usize = 300;
 
 /// All of it is sanitized.
 #[derive(Serialize)]
-pub struct Change {
+pub struct ObjectChange {
     pub time: Timestamp,
     pub object: ObjectName,
     /// The program that made it.
@@ -43,7 +43,7 @@ pub struct Change {
 }
 
 /// Those from this time on, newest first.
-pub fn among(objects: &[(Kind, Value)], policies: &Cluster, since: Time) -> Vec<Change> {
+pub fn among(objects: &[(Kind, Value)], policies: &Cluster, since: Time) -> Vec<ObjectChange> {
     let (revisions, others): (Vec<_>, Vec<_>) =
         objects.iter().partition(|(kind, _)| matches!(kind, ReplicaSet | ControllerRevision));
     let mut by_owner: HashMap<String, Vec<Revision>> = HashMap::new();
@@ -64,13 +64,13 @@ fn of_object(
     object: &Value,
     mut revisions: Vec<Revision>,
     policies: &Cluster,
-) -> impl Iterator<Item = Change> + use<> {
+) -> impl Iterator<Item = ObjectChange> + use<> {
     let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
     let safe = |line: &str| text::one_line(&text::sanitize(line), LINE_BYTES);
     let change = |time, by, summary: String, differences: Vec<String>| {
         let (object, differences) =
             (ObjectName::of(&kind.named(name), namespace), differences.iter().map(|it| safe(it)).collect());
-        Some(Change { time: api::stamp(time)?, object, by, summary: safe(&summary), differences })
+        Some(ObjectChange { time: api::stamp(time)?, object, by, summary: safe(&summary), differences })
     };
     let mut edits = LastEdit::of_each_writer(object);
 

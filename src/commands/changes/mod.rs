@@ -4,8 +4,8 @@ mod found;
 
 use std::collections::HashSet;
 
-pub use found::Change;
 use found::KINDS;
+pub use found::ObjectChange;
 use kube::Client;
 use serde_json::{Value, json};
 
@@ -32,7 +32,7 @@ pub const LIMITS: &str = "Kubernetes keeps only each program's last write to an 
 #[command(after_help = "Examples:
   poddiag changes -n shop
   poddiag changes deployment/checkout -n shop --since 24h")]
-pub struct Changes {
+pub struct ChangesFlags {
     /// Only this object and what it depends on, such as deployment/web [default: the whole namespace]
     #[arg(value_name = "TYPE/NAME")]
     target: Option<Target>,
@@ -44,7 +44,7 @@ pub struct Changes {
     output: Format,
 }
 
-impl Changes {
+impl ChangesFlags {
     pub async fn execute(self, connection: &Connection) -> Result<(), Error> {
         let (client, default) = connection.client().await?;
         let namespace = (!connection.all_namespaces).then_some(connection.one_namespace()?.unwrap_or(default));
@@ -55,8 +55,8 @@ impl Changes {
         let place = namespace.as_ref().map_or("any namespace".into(), |it| format!("namespace {}", text::sanitize(it)));
         let list = || json!({"items": changes, "unknown": unread.iter().map(String::as_str).chain([LIMITS]).collect::<Vec<_>>()});
         print(&match self.output {
-            Format::Text => self.render(&changes, &place, namespace.is_none(), now, &Terminal),
-            Format::Markdown => self.render(&changes, &place, namespace.is_none(), now, &Markdown),
+            Format::Text => self.render(&changes, &place, namespace.is_none(), now, &Terminal::default()),
+            Format::Markdown => self.render(&changes, &place, namespace.is_none(), now, &Markdown::default()),
             Format::Json => Output::Json.of(&list())?,
             Format::Yaml => Output::Yaml.of(&list())?,
         })
@@ -64,7 +64,7 @@ impl Changes {
 
     fn render(
         &self,
-        changes: &[Change],
+        changes: &[ObjectChange],
         place: &str,
         with_namespaces: bool,
         now: Time,
@@ -101,7 +101,7 @@ pub async fn find(
     target: Option<&Target>,
     since: Seconds,
     home: &str,
-) -> Result<(Vec<Change>, Vec<String>), Error> {
+) -> Result<(Vec<ObjectChange>, Vec<String>), Error> {
     let (objects, unread) = list_all(client, namespace.as_deref().unwrap_or_default()).await?;
     if let Some(name) = namespace.as_deref().filter(|_| objects.is_empty())
         && k8s::read_object(client, "", &Kind::Namespace.named(name)).await.is_err_and(|error| error.is_not_found())

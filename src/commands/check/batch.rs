@@ -11,12 +11,12 @@ use crate::{
     diagnose::context::mark_of,
     error::Error,
     model::{Name, ObjectKey, Reference, drop_nulls},
-    source::{Rendered, Source, Spot},
+    source::{ObjectSource, Rendered, Spot},
 };
 
 #[derive(Default)]
 pub struct Batch<'a> {
-    pub sources: Vec<(&'a Source, &'a [Rendered])>,
+    pub sources: Vec<(&'a ObjectSource, &'a [Rendered])>,
     pub items: Vec<Item>,
     by_key: HashMap<ObjectKey, usize>,
 }
@@ -63,7 +63,7 @@ impl Item {
 impl<'a> Batch<'a> {
     /// Sources that make the same object are deployments of their own, as the overlays of two stages are.
     pub fn all_of(
-        sources: &'a [Source],
+        sources: &'a [ObjectSource],
         renderings: &'a [Vec<Rendered>],
         namespace: &str,
         live: Option<&LiveCluster>,
@@ -86,7 +86,7 @@ impl<'a> Batch<'a> {
         Ok(batches)
     }
 
-    fn add(&mut self, source: &'a Source, rendered: &'a [Rendered], items: Vec<Item>) {
+    fn add(&mut self, source: &'a ObjectSource, rendered: &'a [Rendered], items: Vec<Item>) {
         for item in items {
             self.by_key.insert(item.key(), self.items.len());
             self.items.push(Item { source: self.sources.len(), ..item });

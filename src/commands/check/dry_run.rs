@@ -19,7 +19,7 @@ use crate::{
     error::{ApiError, Reason},
     k8s::{self, ServedKind, TIMEOUT, Verb, within},
     model::{Reference, spec::PodSpec},
-    source::Source,
+    source::ObjectSource,
     text,
 };
 
@@ -54,7 +54,8 @@ pub async fn try_out(item: &Item, batch: &Batch<'_>, cluster: Option<&LiveCluste
 /// `None` where the same deploy may bring its CRD, or its server may only be down.
 fn not_served(item: &Item, batch: &Batch, cluster: &LiveCluster) -> Option<Rejection> {
     let group = item.this.api_version.rsplit_once('/').map_or("", |(group, _)| group);
-    let is_in_a_chart = |(source, _): &(&Source, _)| matches!(source, Source::Chart(chart) if chart.has_crds_of(group));
+    let is_in_a_chart =
+        |(source, _): &(&ObjectSource, _)| matches!(source, ObjectSource::Chart(chart) if chart.has_crds_of(group));
     let defines_it = |it: &Item| it.this.kind == "CustomResourceDefinition" && it.written["spec"]["group"] == group;
     let may_come =
         group.contains('.') && (batch.items.iter().any(defines_it) || batch.sources.iter().any(is_in_a_chart));

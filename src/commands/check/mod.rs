@@ -21,7 +21,7 @@ use crate::{
     api::MistakeRecord,
     cause::catalogue,
     error::Error,
-    source::{Edits, Release, Source, in_parallel},
+    source::{Edits, ObjectSource, Release, in_parallel},
 };
 
 /// So that a pipeline can tell a mistake from a check that could not be made.
@@ -103,7 +103,7 @@ impl CheckFlags {
         for path in &self.paths {
             sources.extend(search.sources_at(path)?);
         }
-        if !self.render.values.is_empty() && !sources.iter().any(|source| matches!(source, Source::Chart(_))) {
+        if !self.render.values.is_empty() && !sources.iter().any(|source| matches!(source, ObjectSource::Chart(_))) {
             return Err(Error::Usage("--values is for a chart, and these paths hold none".into()));
         }
         let renderings: Result<Vec<_>, _> =

@@ -10,7 +10,7 @@ use crate::{
     diagnose::context::{Deployer, mark_of},
     k8s,
     model::Name,
-    source::Source,
+    source::ObjectSource,
 };
 
 /// Those that other objects refer to.
@@ -26,10 +26,10 @@ const KINDS: [Kind; 7] = [
 
 /// The tools for which the batch is all that they deploy. `release` is the one that the user has named.
 pub fn deployers(batch: &Batch, tried: &[Tried], release: Option<&str>) -> Vec<Deployer> {
-    let of_one = |(position, (source, _)): (usize, &(&Source, _))| match source {
-        Source::Chart(chart) => Some(Deployer::Release(chart.release_name().into())),
-        Source::Manifests(_) => release.map(|name| Deployer::Release(name.into())),
-        Source::Overlay(_) => {
+    let of_one = |(position, (source, _)): (usize, &(&ObjectSource, _))| match source {
+        ObjectSource::Chart(chart) => Some(Deployer::Release(chart.release_name().into())),
+        ObjectSource::Manifests(_) => release.map(|name| Deployer::Release(name.into())),
+        ObjectSource::Overlay(_) => {
             let own = batch.items.iter().zip(tried).filter(|(item, _)| item.source == position);
             let mut all = own.filter_map(|(_, it)| it.planned.live.as_ref()).map(Deployer::of);
             all.next()?

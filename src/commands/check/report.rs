@@ -15,7 +15,7 @@ use crate::{
     diagnose::subject::names,
     error::Error,
     model::{Digest, Reference},
-    source::Source,
+    source::ObjectSource,
     text,
 };
 
@@ -47,9 +47,9 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(sources: &[Source], is_live: bool) -> Self {
-        let in_words = |source: &Source| match source {
-            Source::Chart(chart) => format!("{source}, as release {}", chart.release_name()),
+    pub fn new(sources: &[ObjectSource], is_live: bool) -> Self {
+        let in_words = |source: &ObjectSource| match source {
+            ObjectSource::Chart(chart) => format!("{source}, as release {}", chart.release_name()),
             _ => source.to_string(),
         };
         Self { sources: text::sanitize(&names::list(sources.iter().map(in_words))), is_live, ..Self::default() }
@@ -113,8 +113,8 @@ impl Report {
             self.unknown().iter().chain([&self.tally()]).for_each(|line| say(line));
         }
         match format {
-            CheckFormat::Text => Ok(self.in_words(&Terminal)),
-            CheckFormat::Markdown => Ok(self.in_words(&Markdown)),
+            CheckFormat::Text => Ok(self.in_words(&Terminal::default())),
+            CheckFormat::Markdown => Ok(self.in_words(&Markdown::default())),
             CheckFormat::Json => {
                 Output::Json.of(&json!({"mistakes": Vec::from_iter(self.records()), "unknown": self.unknown()}))
             }

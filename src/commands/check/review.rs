@@ -22,7 +22,7 @@ use crate::{
     diagnose::{gather, review::Others, world::Plan},
     error::Error,
     model::{Name, ObjectKey, Owner, Reference, Workload},
-    source::Source,
+    source::ObjectSource,
 };
 
 const REQUESTS_AT_ONCE: usize = 16;
@@ -38,8 +38,8 @@ pub async fn add_to(
 ) -> Result<(), Error> {
     let trials = stream::iter(&batch.items).map(|item| dry_run::try_out(item, &batch, live));
     let mut tried: Vec<_> = trials.buffered(REQUESTS_AT_ONCE).collect().await;
-    let tags_of = |(source, _): &(&Source, _)| {
-        if let Source::Chart(chart) = source { chart.tags_cut_short() } else { Vec::new() }
+    let tags_of = |(source, _): &(&ObjectSource, _)| {
+        if let ObjectSource::Chart(chart) = source { chart.tags_cut_short() } else { Vec::new() }
     };
     let tags: Vec<_> = batch.sources.iter().map(tags_of).collect();
     for (item, tried) in batch.items.iter().zip(&mut tried) {

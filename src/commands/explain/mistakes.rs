@@ -12,10 +12,7 @@ use super::{
 use crate::{
     api::{Certainty, MistakeRecord, PodFailureDiagnosis},
     cluster::{Cluster, Kind},
-    commands::{
-        output::{Standalone, order::is_failing},
-        snapshot::Snapshot,
-    },
+    commands::{output::Standalone, snapshot::Snapshot},
     diagnose::{
         classify::Failed,
         context::LastEdit,
@@ -45,7 +42,7 @@ pub enum Checked {
 /// The mistakes that none of these diagnoses tells of, the surest first.
 pub async fn beside(diagnoses: &[PodFailureDiagnosis], snapshot: &mut Snapshot, scope: &Scope) -> Vec<Standalone> {
     let active = || diagnoses.iter().filter(|diagnosis| diagnosis.is_active());
-    let failing: HashSet<_> = active().filter(|it| is_failing(it)).map(|it| it.workload_key()).collect();
+    let failing: HashSet<_> = active().filter(|it| it.is_failing()).map(|it| it.workload_key()).collect();
     let reviewed: HashSet<_> =
         active().filter(|it| !it.status.mistakes.is_empty()).map(|it| it.workload_key()).collect();
 

@@ -81,7 +81,9 @@ pub async fn explain_scope(snapshot: &mut Snapshot, asked: Scope) -> Result<Answ
     notes.extend(policy_faults(cluster, pods));
     let unready = Unready::among(pods, cluster, now);
     let scope = selection.describe(cluster, pods);
-    let proven = mistakes.iter().map(|it| &it.mistake).filter(|it| it.certainty == Certainty::Proven);
+    let of_diagnoses = diagnoses.iter().filter(|it| it.is_active()).flat_map(|it| &it.status.mistakes);
+    let proven =
+        mistakes.iter().map(|it| &it.mistake).chain(of_diagnoses).filter(|it| it.certainty == Certainty::Proven);
     let ways = ways::to(&asked, cluster, &proven.map(|it| it.object.key()).collect());
     let unread = std::mem::take(&mut snapshot.pipeline.unread);
     let mut answer =

@@ -76,7 +76,11 @@ fn explain(objects: &Value, case: &std::path::Path) -> bool {
     let Ok(mut snapshot) = read_files(&[file.path().into()], Some(case), "poddiag") else { return false };
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     let report = runtime.block_on(super::explain(&mut snapshot, &Selection::default())).unwrap();
-    assert!([report.render(&Terminal), report.render(&Markdown)].iter().all(|text| text.contains("Looked at")));
+    assert!(
+        [report.render(&Terminal::default()), report.render(&Markdown::default())]
+            .iter()
+            .all(|text| text.contains("Looked at"))
+    );
     true
 }
 

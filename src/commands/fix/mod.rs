@@ -29,7 +29,9 @@ use way_back::WayBack;
 use workload::LiveWorkload;
 
 use super::{
-    Connection, Output, parse_duration, print,
+    Connection, Output,
+    output::Terminal,
+    parse_duration, print,
     prometheus::PrometheusFlags,
     provenance, say,
     snapshot::Snapshot,
@@ -108,23 +110,30 @@ impl FixFlags {
             (None, _) => proposal.answer.provenance = provenance::of(&proposal.answer, &snapshot).await,
         }
         proposal.answer.notes.iter().for_each(|note| say(note));
+        let terminal = Terminal { cluster_flags: connection.flags() };
         if let Some(folder) = self.source.as_ref().filter(|_| proposal.fix.is_some()) {
-            return self.in_source(folder, &proposal, &snapshot).await;
+            return self.in_source(folder, &proposal, &snapshot, &terminal).await;
         }
         if self.apply && proposal.fix.is_some() {
             return self.apply(client, proposal, connection).await;
         }
-        self.show(&client, &proposal).await
+        self.show(&client, &proposal, &terminal).await
     }
 
-    async fn in_source(&self, folder: &Path, proposal: &Proposal, snapshot: &Snapshot) -> Result<ExitCode, Error> {
+    async fn in_source(
+        &self,
+        folder: &Path,
+        proposal: &Proposal,
+        snapshot: &Snapshot,
+        terminal: &Terminal,
+    ) -> Result<ExitCode, Error> {
         let writing = match (self.write, self.allow_access) {
             (false, _) => Writing::Nothing,
             (true, false) => Writing::UnlessItWidensAccess,
             (true, true) => Writing::Anything,
         };
         let mut edit = InSource::of(proposal, snapshot, folder, &self.render, writing).await?;
-        anstream::eprint!("{}", proposal.in_words(false));
+        anstream::eprint!("{}", proposal.in_words(terminal, false));
         let next = match &*edit.root {
             _ if edit.diff.is_empty() || !edit.is_settled => String::new(),
             _ if edit.is_written => " Commit and deploy it.".into(),
@@ -135,7 +144,7 @@ impl FixFlags {
         edit.remarks.last_mut().into_iter().for_each(|last| *last += &next);
         edit.remarks.iter().for_each(|remark| say(remark));
         if self.output.is_some() {
-            let mut list = proposal.as_list();
+            let mut list = proposal.as_list(&terminal.cluster_flags);
             list["edit"] = json!({"diff": edit.diff, "alsoChanges": edit.also_changes, "written": edit.is_written});
             print(&Output::Json.of(&list)?)?;
         } else {
@@ -144,7 +153,7 @@ impl FixFlags {
         Ok(if edit.is_settled { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    async fn show(&self, client: &Client, proposal: &Proposal) -> Result<ExitCode, Error> {
+    async fn show(&self, client: &Client, proposal: &Proposal, terminal: &Terminal) -> Result<ExitCode, Error> {
         if let Some((fix, patch)) = proposal.fix.as_ref().filter(|(fix, _)| !fix.needs_a_new_object()) {
             let mut change = LiveChange::new(fix.object.clone(), patch.clone());
             let checked = change.make(client, WriteMode::Dry).await;
@@ -152,13 +161,13 @@ impl FixFlags {
         }
         let target = &self.target;
         match (&proposal.fix, self.output) {
-            (_, Some(FixFormat::Json)) => print(&Output::Json.of(&proposal.as_list())?)?,
-            (Some(_), None) => print(&proposal.in_words(true))?,
+            (_, Some(FixFormat::Json)) => print(&Output::Json.of(&proposal.as_list(&terminal.cluster_flags))?)?,
+            (Some(_), None) => print(&proposal.in_words(terminal, true))?,
             (Some((fix, patch)), Some(FixFormat::Patch)) => {
                 fix.source().inspect(|source| say(source));
                 print(&proposal::for_git(fix, patch)?)?;
             }
-            (None, _) => match proposal.in_words(false).as_str() {
+            (None, _) => match proposal.in_words(terminal, false).as_str() {
                 "" => say(&format!("there is nothing to fix: {target} shows no failure.")),
                 words => {
                     say(&format!("there is no fix for {target}: no single, safe change follows from the facts."));
@@ -170,7 +179,7 @@ impl FixFlags {
     }
 
     async fn apply(&self, client: Client, proposal: Proposal, connection: &Connection) -> Result<ExitCode, Error> {
-        print(&proposal.in_words(false))?;
+        print(&proposal.in_words(&Terminal { cluster_flags: connection.flags() }, false))?;
         let refuse =
             |why: &str| Err(Error::Usage(format!("nothing was changed, since {why}. -o patch prints the change")));
         let Proposal { answer, fix, pods } = proposal;
@@ -186,7 +195,7 @@ impl FixFlags {
         });
         let change = LiveChange::new(fix.object.clone(), patch);
         // A Service or route takes effect at once. Anything else is read only by pods.
-        let shows_by_itself = Kind::of(&object).is_some_and(|kind| kind == Kind::Service || kind.is_a_route());
+        let shows_by_itself = Kind::of(&object).is_some_and(Kind::leads_requests);
         if proof.as_ref().is_some_and(|it| !it.has_a_symptom && !shows_by_itself) {
             return refuse("no pod fails, and so none could show that the fix heals");
         }

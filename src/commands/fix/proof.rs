@@ -10,7 +10,6 @@ use crate::{
     cluster::Kind,
     commands::{
         explain,
-        output::order::is_failing,
         snapshot::{self, WithStored},
         target::Selection,
     },
@@ -33,7 +32,7 @@ pub struct Proof {
 }
 
 /// Why a fix has not proved itself.
-pub struct Doubt {
+pub struct FixDoubt {
     pub why: String,
     /// Whether the mistake is still there or a pod fails. If not, the fix may be right, and something else be wrong too.
     pub speaks_against_it: bool,
@@ -50,14 +49,14 @@ impl Proof {
     }
 
     /// Gives what is still wrong, if this long passes without success.
-    pub async fn wait(&self, timeout: Seconds) -> Result<(), Doubt> {
+    pub async fn wait(&self, timeout: Seconds) -> Result<(), FixDoubt> {
         let has_lasted = |since: Instant, seconds: Seconds| since.elapsed().as_secs() >= seconds.unsigned_abs();
         let (began, mut well_since) = (Instant::now(), Instant::now());
         loop {
             match self
                 .what_is_wrong()
                 .await
-                .unwrap_or_else(|error| Some(Doubt { why: error.to_string(), speaks_against_it: false }))
+                .unwrap_or_else(|error| Some(FixDoubt { why: error.to_string(), speaks_against_it: false }))
             {
                 None if has_lasted(well_since, if self.has_a_symptom { STEADY } else { SETTLES_IN }) => return Ok(()),
                 None => {}
@@ -68,20 +67,20 @@ impl Proof {
         }
     }
 
-    async fn what_is_wrong(&self) -> Result<Option<Doubt>, Error> {
+    async fn what_is_wrong(&self) -> Result<Option<FixDoubt>, Error> {
         let (object, namespace) = (&self.mistake.object, self.selection.namespace.as_deref());
         let mut snapshot = snapshot::read_cluster(&self.client, namespace, &self.home, WithStored::LeftOut).await?;
         let answer = explain::explain(&mut snapshot, &self.selection).await?;
         let is_its_own =
             |it: &&PodFailureDiagnosis| self.selection.target.as_ref().is_some_and(|target| target.is_named_by(it));
-        let failure = answer.diagnoses.iter().filter(is_its_own).find(|it| is_failing(it));
+        let failure = answer.diagnoses.iter().filter(is_its_own).find(|it| it.is_failing());
         let same =
             answer.mistakes.iter().find(|it| (&it.mistake.object, &it.mistake.field) == (object, &self.mistake.field));
         let other = answer.mistakes.iter().find(|it| self.has_a_symptom && it.has_a_symptom);
         let services = &snapshot.cluster().services;
         let service = services.get(&object.namespace, &object.name).filter(|_| object.kind == "Service");
         let doubt =
-            |why: &str, speaks_against_it| Some(Doubt { why: why.trim_end_matches('.').into(), speaks_against_it });
+            |why: &str, speaks_against_it| Some(FixDoubt { why: why.trim_end_matches('.').into(), speaks_against_it });
         Ok(match (failure, same, other) {
             (Some(failure), ..) => doubt(&failure.status.summary, true),
             (_, Some(same), _) => doubt(&same.mistake.message, true),

@@ -9,7 +9,7 @@ use crate::{
     api::{self, Certainty, MistakeRecord, PodFailureDiagnosis},
     commands::{
         explain,
-        output::{Answer, Layout, Sections, Terminal, join},
+        output::{Answer, Layout, Terminal, join, with_flags},
         snapshot::{self, Snapshot, WithStored},
         target::{Selection, Target},
     },
@@ -18,7 +18,9 @@ use crate::{
     model::Uid,
     pipeline::Pipeline,
     prometheus::Prometheus,
-    record, text,
+    record,
+    sections::Sections,
+    text,
 };
 
 const LOG_RETRIES: usize = 3;
@@ -76,6 +78,13 @@ impl Proposal {
         answer.diagnoses.sort_by_cached_key(|diagnosis| (diagnosis.is_recovering(), fix_of(diagnosis).is_none()));
         answer.mistakes.retain(|it| it.mistake.certainty == Certainty::Proven || it.has_a_symptom);
         answer.mistakes.sort_by_key(|it| it.patch.is_none());
+        // A failure that has passed must not hide what is wrong now.
+        if let Some((first, mistake)) = answer.diagnoses.first().zip(answer.mistakes.first())
+            && first.is_recovering()
+            && (mistake.patch.is_some() || fix_of(first).is_none())
+        {
+            answer.diagnoses.clear();
+        }
         let fix = match answer.diagnoses.first() {
             Some(diagnosis) => fix_of(diagnosis),
             None => answer.mistakes.first().and_then(|it| it.mistake.fix.clone().zip(it.patch.clone())),
@@ -85,12 +94,12 @@ impl Proposal {
     }
 
     /// Only what is wrong and what to change. It is empty if nothing is wrong.
-    pub fn in_words(&self, with_command: bool) -> String {
+    pub fn in_words(&self, terminal: &Terminal, with_command: bool) -> String {
         let words = match self.answer.diagnoses.first() {
-            Some(it) => Terminal.block(&it.spec.cause, &it.workload().to_string(), &Sections::of_fix(it, with_command)),
-            None => self.answer.mistakes.first().map(|mistake| mistake.render(&Terminal)).unwrap_or_default(),
+            Some(it) => terminal.block(&it.spec.cause, &it.workload().to_string(), &Sections::of_fix(it, with_command)),
+            None => self.answer.mistakes.first().map(|mistake| mistake.render(terminal)).unwrap_or_default(),
         };
-        join([words, self.answer.provenance_in(&Terminal)])
+        join([words, self.answer.provenance_in(terminal)])
     }
 
     /// Those that the fix is for come first.
@@ -100,10 +109,11 @@ impl Proposal {
     }
 
     /// It leaves out the patch, which may hold the values of variables.
-    pub fn as_list(&self) -> Value {
+    pub fn as_list(&self, cluster_flags: &str) -> Value {
         let mut list = self.answer.as_list();
         list["fix"] = json!(self.fix.as_ref().map(|(fix, _)| fix));
-        list["command"] = json!(self.answer.diagnoses.first().and_then(PodFailureDiagnosis::fix_command));
+        let command = self.answer.diagnoses.first().and_then(PodFailureDiagnosis::fix_command);
+        list["command"] = json!(command.map(|command| with_flags(&command, cluster_flags)));
         list
     }
 }

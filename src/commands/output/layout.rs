@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::{
-    Answer, Coverage, Standalone, Unready,
-    order::{self, is_failing},
-    sections::Sections,
+    Answer, Coverage, Standalone, Unready, order,
     table::{self, Row, Table},
+    with_flags,
 };
 use crate::{
     api::{self, PodFailureDiagnosis},
     model::Time,
+    sections::Sections,
     text,
 };
 
@@ -26,12 +26,21 @@ pub trait Layout {
     /// Over a table.
     fn heading(&self, text: &str) -> String;
     fn paragraph(&self, text: &str) -> String;
+    fn cluster_flags(&self) -> &str;
     fn footnote(&self, text: &str) -> String;
+    /// What could not be seen.
+    fn notes(&self, notes: &[String]) -> String;
     fn table(&self, table: &Table) -> String;
     fn diagnosis(&self, diagnosis: &PodFailureDiagnosis, sections: &Sections, now: Time) -> String;
     /// What is no diagnosis. All of it must have been sanitized.
     fn block(&self, title: &str, subject: &str, sections: &Sections) -> String;
     fn unready(&self, unready: &Unready) -> String;
+
+    /// A paragraph of our own words, which may end in a colon and a command.
+    fn advice(&self, text: &str) -> String {
+        let parts: Vec<_> = text.split(": ").map(|part| with_flags(part, self.cluster_flags())).collect();
+        self.paragraph(&parts.join(": "))
+    }
 }
 
 /// The parts that are not empty, with a blank line between them.
@@ -50,7 +59,7 @@ impl Answer {
             layout.diagnosis(diagnosis, &sections, self.now)
         };
         let (first, others) = listed[..in_full].split_at(order::before_the_mistakes(listed[..in_full].iter().copied()));
-        let (others, over) = others.split_at(others.iter().rposition(|it| is_failing(it)).map_or(0, |last| last + 1));
+        let (others, over) = others.split_at(others.iter().rposition(|it| it.is_failing()).map_or(0, |last| last + 1));
         // A table of nothing but what is over must not come before what is wrong now.
         let (mut table_first, mut table_later) = (layout.table(&table), String::new());
         if first.is_empty() && others.is_empty() {
@@ -73,6 +82,7 @@ impl Answer {
         let ending = self.ending() + &hint(left_out);
         let ending = if self.diagnoses.is_empty() { layout.paragraph(&ending) } else { layout.footnote(&ending) };
         parts.push(ending + &self.unchecked().map(|kinds| layout.footnote(&kinds)).unwrap_or_default());
+        parts.push(layout.notes(&self.notes));
         join(parts)
     }
 
@@ -84,7 +94,7 @@ impl Answer {
 
     fn is_healthy_again(&self) -> bool {
         let is_all_well = self.coverage == Coverage::Full && self.unready.is_empty() && self.mistakes.is_empty();
-        is_all_well && !self.diagnoses.is_empty() && !self.diagnoses.iter().any(is_failing)
+        is_all_well && !self.diagnoses.is_empty() && !self.diagnoses.iter().any(|it| it.is_failing())
     }
 
     /// The table, which is empty for few workloads, and the diagnoses to tell of.
@@ -112,16 +122,23 @@ impl Answer {
             format!("None of that counts as a failure yet. Looked at {scope}.")
         } else if !self.mistakes.is_empty() {
             format!("No pod has failed. Looked at {scope}.")
+        } else if !self.notes.is_empty() {
+            format!("No failures found. Looked at {scope}.")
         } else {
             format!("No failures found. Looked at {scope}: container statuses, Events and owners.")
         }
     }
 
     fn tally(&self) -> String {
-        let active = self.diagnoses.iter().filter(|diagnosis| diagnosis.is_active()).count();
-        let (resolved, moment) = (self.diagnoses.len() - active, api::stamp(self.now).unwrap_or_default());
+        let count = |is_so: fn(&PodFailureDiagnosis) -> bool| self.diagnoses.iter().filter(|it| is_so(it)).count();
+        let (active, resolved) = (count(PodFailureDiagnosis::is_failing), count(|it| !it.is_active()));
+        let recovering = match count(PodFailureDiagnosis::is_recovering) {
+            0 => String::new(),
+            count => format!(", {count} recovering"),
+        };
+        let moment = api::stamp(self.now).unwrap_or_default();
         let as_of = if self.is_timeless { String::new() } else { format!(", as of {moment}") };
-        format!("{active} active, {resolved} resolved{as_of}. Looked at {}.", text::sanitize(&self.scope))
+        format!("{active} active{recovering}, {resolved} resolved{as_of}. Looked at {}.", text::sanitize(&self.scope))
     }
 }
 

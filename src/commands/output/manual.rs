@@ -9,7 +9,7 @@ pub fn page(title: &'static str, text: &PageText) -> String {
 }
 
 pub fn section(heading: &str, body: String) -> String {
-    Terminal.heading(heading) + &body
+    Terminal::default().heading(heading) + &body
 }
 
 pub fn row(name: &str, width: usize, meaning: &str) -> String {

@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{
-    Layout, Table, Unready, layout,
+use super::{Layout, Table, Unready, cluster_flags::led_to_the_cluster, layout};
+use crate::{
+    api::PodFailureDiagnosis,
+    model::Time,
     sections::{self, Form, Section, Sections},
 };
-use crate::{api::PodFailureDiagnosis, model::Time};
 
 /// A word, with the punctuation of a sentence around it.
 static WORD: LazyLock<Regex> =
@@ -23,7 +24,11 @@ static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-pub struct Markdown;
+#[derive(Default)]
+pub struct Markdown {
+    /// The flags that lead a command to the cluster, each after a space.
+    pub cluster_flags: String,
+}
 
 impl Layout for Markdown {
     /// GitHub refuses a comment of more than 65,536 characters.
@@ -41,8 +46,16 @@ impl Layout for Markdown {
         format!("{}\n", inline(text))
     }
 
+    fn cluster_flags(&self) -> &str {
+        &self.cluster_flags
+    }
+
     fn footnote(&self, text: &str) -> String {
         self.paragraph(text)
+    }
+
+    fn notes(&self, notes: &[String]) -> String {
+        list(notes.iter().map(|note| super::sentence(note)))
     }
 
     fn table(&self, Table(rows): &Table) -> String {
@@ -58,15 +71,21 @@ impl Layout for Markdown {
         let (cause, subject) = (&diagnosis.spec.cause, sections::subject(diagnosis));
         let title = if subject.is_empty() { cause.clone() } else { format!("{cause} in {subject}") };
         let opening = [format!("### {}\n", inline(&title)), self.paragraph(&sections::standing(diagnosis, now))];
-        layout::join(opening.into_iter().chain(sections.0.iter().map(section)))
+        layout::join(opening.into_iter().chain(self.sections(sections)))
     }
 
     fn block(&self, title: &str, subject: &str, sections: &Sections) -> String {
-        layout::join([format!("### {title}: {}\n", inline(subject))].into_iter().chain(sections.0.iter().map(section)))
+        layout::join([format!("### {title}: {}\n", inline(subject))].into_iter().chain(self.sections(sections)))
     }
 
     fn unready(&self, unready: &Unready) -> String {
         unready.heading().map(|heading| format!("{heading}\n{}", list(unready.lines()))).unwrap_or_default()
+    }
+}
+
+impl Markdown {
+    fn sections(&self, sections: &Sections) -> impl Iterator<Item = String> {
+        sections.0.iter().map(|it| section(&led_to_the_cluster(it, &self.cluster_flags)))
     }
 }
 

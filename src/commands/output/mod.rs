@@ -1,18 +1,17 @@
 //! The answer of `explain`, `wait` and `fix`, and the forms in which it is printed.
 
-mod curve;
+mod cluster_flags;
 mod layout;
 pub mod manual;
 mod markdown;
 pub mod order;
-pub mod sections;
 pub mod table;
 mod terminal;
 mod unready;
 
+pub use cluster_flags::with_flags;
 pub use layout::{Layout, join};
 pub use markdown::Markdown;
-pub use sections::{Form, Section, Sections};
 pub use table::Table;
 pub use terminal::Terminal;
 pub use unready::Unready;

@@ -58,16 +58,15 @@ pub fn arrange<'a>(
     let with_causes = chosen.into_iter().flat_map(|victim| chain(victim, &index));
     let mut arranged: Vec<_> = with_causes.filter(|diagnosis| seen.insert(diagnosis.key())).collect();
     // A cause that is well again follows even its own victims.
-    arranged.sort_by_key(|diagnosis| !is_failing(diagnosis));
+    arranged.sort_by_key(|diagnosis| !diagnosis.is_failing());
     arranged
 }
 
 /// How many of these come before the mistakes that belong to no diagnosis: all up to the last that is Critical.
 pub fn before_the_mistakes<'a>(in_order: impl IntoIterator<Item = &'a PodFailureDiagnosis>) -> usize {
-    let is_critical = |it: &PodFailureDiagnosis| is_failing(it) && it.status.severity == Severity::Critical;
-    in_order.into_iter().zip(1..).filter(|(it, _)| is_critical(it)).last().map_or(0, |(_, count)| count)
+    in_order.into_iter().zip(1..).filter(|(it, _)| is_urgent(it)).last().map_or(0, |(_, count)| count)
 }
 
-pub fn is_failing(diagnosis: &PodFailureDiagnosis) -> bool {
-    diagnosis.is_active() && !diagnosis.is_recovering()
+pub(super) fn is_urgent(diagnosis: &PodFailureDiagnosis) -> bool {
+    diagnosis.is_failing() && diagnosis.status.severity == Severity::Critical
 }

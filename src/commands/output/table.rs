@@ -2,10 +2,11 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use super::{order, sections};
+use super::order;
 use crate::{
     api::PodFailureDiagnosis,
     model::{DiagnosisKey, Time},
+    sections::{self},
 };
 
 /// How many victims are listed under one root.
@@ -34,7 +35,7 @@ pub fn roots<'a>(diagnoses: impl IntoIterator<Item = &'a PodFailureDiagnosis> + 
         let root = order::chain(diagnosis, &active)[0];
         // In a ring, the first has a cause too, and nobody is the root.
         let is_in_a_ring = root.status.caused_by.as_ref().is_some_and(|link| active.contains_key(&link.key()));
-        let outlasts_its_root = order::is_failing(diagnosis) && !order::is_failing(root);
+        let outlasts_its_root = diagnosis.is_failing() && !root.is_failing();
         if std::ptr::eq(root, diagnosis) || is_in_a_ring || outlasts_its_root || !diagnosis.is_active() {
             tops.push(diagnosis);
         } else {
@@ -44,8 +45,14 @@ pub fn roots<'a>(diagnoses: impl IntoIterator<Item = &'a PodFailureDiagnosis> + 
     let with_victims =
         |top: &'a PodFailureDiagnosis| Root { diagnosis: top, victims: victims.remove(&top.key()).unwrap_or_default() };
     let mut roots: Vec<_> = tops.into_iter().map(with_victims).collect();
-    roots.sort_by_key(|root| Reverse((order::is_failing(root.diagnosis), root.victims.len())));
+    roots.sort_by_key(|root| Reverse((root.diagnosis.is_failing(), root.victims.len())));
     roots
+}
+
+/// How many of these come before the mistakes that belong to no diagnosis. A root is as urgent as its worst victim.
+pub fn before_the_mistakes(roots: &[Root]) -> usize {
+    let is_urgent = |root: &Root| root.victims.iter().chain([&root.diagnosis]).any(|it| order::is_urgent(it));
+    roots.iter().rposition(is_urgent).map_or(0, |last| last + 1)
 }
 
 pub fn rows(diagnoses: &[PodFailureDiagnosis], lists_all: bool) -> Vec<Row<'_>> {

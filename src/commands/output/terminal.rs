@@ -4,20 +4,22 @@ use std::io::IsTerminal;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{
-    Layout, Table, Unready,
-    sections::{self, Form, Section, Sections},
-};
+use super::{Layout, Table, Unready, cluster_flags::led_to_the_cluster};
 use crate::{
     api::{PodFailureDiagnosis, Severity},
     model::Time,
+    sections::{self, Form, Section, Sections},
 };
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const LABEL_WIDTH: usize = 12;
 
-pub struct Terminal;
+#[derive(Default)]
+pub struct Terminal {
+    /// The flags that lead a command to the cluster, each after a space.
+    pub cluster_flags: String,
+}
 
 impl Layout for Terminal {
     const MOST_IN_FULL: usize = usize::MAX;
@@ -34,8 +36,17 @@ impl Layout for Terminal {
         format!("{text}\n")
     }
 
+    fn cluster_flags(&self) -> &str {
+        &self.cluster_flags
+    }
+
     fn footnote(&self, text: &str) -> String {
         format!("{DIM}{text}{DIM:#}\n")
+    }
+
+    /// They have gone to standard error, which a terminal shows too.
+    fn notes(&self, _: &[String]) -> String {
+        String::new()
     }
 
     fn table(&self, Table(rows): &Table) -> String {
@@ -52,7 +63,8 @@ impl Layout for Terminal {
 
     fn diagnosis(&self, diagnosis: &PodFailureDiagnosis, sections: &Sections, now: Time) -> String {
         let colour = match diagnosis.status.severity {
-            _ if !diagnosis.is_active() => AnsiColor::Green,
+            _ if diagnosis.closed_unhealed().is_some() => AnsiColor::Blue,
+            _ if !diagnosis.is_failing() => AnsiColor::Green,
             Severity::Critical => AnsiColor::Red,
             Severity::Warning => AnsiColor::Yellow,
             Severity::Info => AnsiColor::Blue,
@@ -65,12 +77,12 @@ impl Layout for Terminal {
             diagnosis.spec.cause,
             if subject.is_empty() { "" } else { "  " },
             sections::standing(diagnosis, now),
-            labelled(sections),
+            self.labelled(sections),
         )
     }
 
     fn block(&self, title: &str, subject: &str, sections: &Sections) -> String {
-        format!("{BOLD}{title}  {subject}{BOLD:#}\n{}", labelled(sections))
+        format!("{BOLD}{title}  {subject}{BOLD:#}\n{}", self.labelled(sections))
     }
 
     fn unready(&self, unready: &Unready) -> String {
@@ -79,8 +91,10 @@ impl Layout for Terminal {
     }
 }
 
-fn labelled(sections: &Sections) -> String {
-    sections.0.iter().map(section).collect()
+impl Terminal {
+    fn labelled(&self, sections: &Sections) -> String {
+        sections.0.iter().map(|it| section(&led_to_the_cluster(it, &self.cluster_flags))).collect()
+    }
 }
 
 fn section(section: &Section) -> String {

@@ -81,8 +81,8 @@ impl ReportFlags {
         let tally = Tally::of(&input, &scope, self.by);
         let page = ReportPage { tally: &tally, scope: &scope };
         print(&match self.output {
-            ReportFormat::Text => page.render(&Terminal),
-            ReportFormat::Markdown => page.render(&Markdown),
+            ReportFormat::Text => page.render(&Terminal::default()),
+            ReportFormat::Markdown => page.render(&Markdown::default()),
             ReportFormat::Html => html::render(&page),
             ReportFormat::Json => Output::Json.of(&tally)?,
         })

@@ -7,7 +7,10 @@ use super::{
     page::{ReportPage, change, hours},
     tally::Open,
 };
-use crate::commands::output::{Form, Section, Sections, Table};
+use crate::{
+    commands::output::Table,
+    sections::{Form, Section, Sections},
+};
 
 pub const STYLE: &str = include_str!("style.css");
 

@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     api,
-    commands::output::{Layout, Sections, Table, join},
+    commands::output::{Layout, Table, join},
     model::Seconds,
+    sections::Sections,
     text,
 };
 

@@ -22,7 +22,7 @@ const UNPACKED_BYTES: u64 = 8 << 30;
 /// A tar's first header has its mark at this offset.
 const TAR_MARK: (usize, &[u8]) = (257, b"ustar");
 
-pub enum Input {
+pub enum FileInput {
     One(Box<dyn Read>),
     Many(Files),
 }
@@ -44,32 +44,32 @@ pub enum Unopened<'a> {
 }
 
 /// A file that may be read later.
-pub enum Content {
+pub enum FileContent {
     OnDisk(PathBuf),
     Compressed(Vec<u8>),
 }
 
 /// It goes by the first bytes, since standard input has no name.
-pub fn open(path: &Path) -> Result<Input, Error> {
+pub fn open(path: &Path) -> Result<FileInput, Error> {
     let failed = |error: io::Error| Error::input(path, error.to_string());
     if path.is_dir() {
-        return Ok(Input::Many(Files::Folder(path.into())));
+        return Ok(FileInput::Many(Files::Folder(path.into())));
     }
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
     let (mut start, mut source) = peek(source).map_err(failed)?;
     if start.starts_with(b"PK\x03\x04") {
-        return Ok(Input::Many(Files::Zip(seekable(path, source)?)));
+        return Ok(FileInput::Many(Files::Zip(seekable(path, source)?)));
     }
     if start.starts_with(&[0x1f, 0x8b]) {
         (start, source) = peek(Box::new(MultiGzDecoder::new(source))).map_err(failed)?;
     }
     match () {
         _ if start.get(TAR_MARK.0..).is_some_and(|rest| rest.starts_with(TAR_MARK.1)) => {
-            Ok(Input::Many(Files::Tar(source)))
+            Ok(FileInput::Many(Files::Tar(source)))
         }
         _ if path.metadata().is_ok_and(|it| it.len() > FILE_BYTES) => Err(Error::input(path, too_large())),
-        _ => Ok(Input::One(source)),
+        _ => Ok(FileInput::One(source)),
     }
 }
 
@@ -92,12 +92,12 @@ fn seekable(path: &Path, source: Box<dyn Read>) -> Result<Box<dyn Seekable>, Err
 }
 
 #[derive(Default)]
-struct Tally {
+struct ReadSoFar {
     files: usize,
     bytes: u64,
 }
 
-impl Tally {
+impl ReadSoFar {
     fn count(&mut self, depth: usize, bytes: u64) -> Result<(), String> {
         (self.files, self.bytes) = (self.files + 1, self.bytes.saturating_add(bytes));
         let limit = match () {
@@ -119,7 +119,7 @@ fn visible(path: &str) -> Option<Vec<&str>> {
 impl Files {
     /// `found` gets each file's path from the top folder on. Links within an archive are not followed.
     pub fn for_each(self, mut found: impl FnMut(&[&str], Unopened) -> Result<(), String>) -> Result<(), String> {
-        let (mut tally, mut top) = (Tally::default(), None);
+        let (mut tally, mut top) = (ReadSoFar::default(), None);
         let mut in_an_archive = |path: &str, source: &mut dyn Read| {
             let Some(names) = visible(path) else { return Ok(()) };
             // The one folder around all files of an archive is no pod's.
@@ -169,7 +169,7 @@ impl Files {
 
 pub fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, String> {
     let walk = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter();
-    let (mut tally, mut files) = (Tally::default(), Vec::new());
+    let (mut tally, mut files) = (ReadSoFar::default(), Vec::new());
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
     {
         let entry = entry.map_err(|error| error.to_string())?;
@@ -182,23 +182,23 @@ pub fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, String> {
 impl Unopened<'_> {
     pub fn text(self) -> Result<String, String> {
         match self {
-            Self::OnDisk(path) => Content::OnDisk(path).text(),
+            Self::OnDisk(path) => FileContent::OnDisk(path).text(),
             Self::Packed(source) => decode_text(source),
         }
     }
 
-    pub fn keep(self) -> Result<Content, String> {
+    pub fn keep(self) -> Result<FileContent, String> {
         match self {
-            Self::OnDisk(path) => Ok(Content::OnDisk(path)),
-            packed => Ok(Content::of(&packed.text()?)),
+            Self::OnDisk(path) => Ok(FileContent::OnDisk(path)),
+            packed => Ok(FileContent::of(&packed.text()?)),
         }
     }
 
     /// For a log, which may be of any size.
-    pub fn keep_its_end(self) -> Result<Content, String> {
+    pub fn keep_its_end(self) -> Result<FileContent, String> {
         match self {
-            Self::OnDisk(path) => Ok(Content::OnDisk(path)),
-            Self::Packed(source) => Ok(Content::of(&end_of(source).map_err(|error| error.to_string())?)),
+            Self::OnDisk(path) => Ok(FileContent::OnDisk(path)),
+            Self::Packed(source) => Ok(FileContent::of(&end_of(source).map_err(|error| error.to_string())?)),
         }
     }
 }
@@ -209,7 +209,7 @@ fn end_of(source: impl Read) -> io::Result<String> {
     Ok(end.into_text())
 }
 
-impl Content {
+impl FileContent {
     pub fn of(text: &str) -> Self {
         Self::Compressed(lz4_flex::block::compress_prepend_size(text.as_bytes()).as_slice().into())
     }

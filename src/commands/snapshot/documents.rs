@@ -4,7 +4,7 @@ use serde::de::DeserializeSeed;
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    items::{Document, Found, Visit},
+    items::{Document, ItemVisitor, OnObject},
     yaml,
 };
 use crate::{cluster::Kind, model::Time};
@@ -12,14 +12,14 @@ use crate::{cluster::Kind, model::Time};
 pub const WHAT_TO_RUN: &str = "Save the objects with `kubectl get pods,events,deployments,replicasets,jobs -o yaml`";
 
 /// Calls `found` with each object and its kind.
-pub fn for_each(text: &str, found: &mut Found) -> Result<(), String> {
+pub fn for_each(text: &str, found: &mut OnObject) -> Result<(), String> {
     for_each_of(None, text, found)
 }
 
 /// `kind` is that of the items of an array or List that name none, as in an old support bundle.
-pub fn for_each_of(kind: Option<Kind>, text: &str, found: &mut Found) -> Result<(), String> {
+pub fn for_each_of(kind: Option<Kind>, text: &str, found: &mut OnObject) -> Result<(), String> {
     let text = unfenced(text);
-    let mut visit = Visit::new(found, kind.map_or("", Into::into));
+    let mut visit = ItemVisitor::new(found, kind.map_or("", Into::into));
     let as_json = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>().collect::<Result<Vec<_>, _>>();
     let json_error = match as_json {
         Ok(documents) if documents.is_empty() => return Err(format!("it is empty. {WHAT_TO_RUN}")),

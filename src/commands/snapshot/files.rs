@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     Collection, Notes, Snapshot, Supplier,
-    archive::{self, Content, Input},
+    archive::{self, FileContent, FileInput},
     documents,
     objects::FoundObjects,
     saved::Saved,
@@ -19,7 +19,7 @@ use crate::{
     error::Error,
     import::{
         self, Known, Texts,
-        layout::{self, Role},
+        layout::{self, FileRole},
         log::{LogPlace, WhichRun},
     },
     model::{self, Seconds},
@@ -48,9 +48,9 @@ struct Reader {
 /// The files of one folder or archive that must wait until all of it has been seen.
 #[derive(Default)]
 struct Pending {
-    documents: Vec<(PathBuf, Content)>,
-    texts: Vec<(PathBuf, Content)>,
-    copies_of_pods: Vec<((String, String), PathBuf, Content)>,
+    documents: Vec<(PathBuf, FileContent)>,
+    texts: Vec<(PathBuf, FileContent)>,
+    copies_of_pods: Vec<((String, String), PathBuf, FileContent)>,
     is_a_bundle: bool,
     /// How many files hold nothing of use.
     unread: usize,
@@ -61,8 +61,8 @@ pub fn read(inputs: &[PathBuf], logs: Option<&Path>, home: &str) -> Result<Snaps
     let mut reader = Reader { objects: FoundObjects::new(), ..Reader::default() };
     for path in inputs {
         match archive::open(path)? {
-            Input::One(source) => reader.file(source).map_err(|why| Error::input(path, why))?,
-            Input::Many(files) => reader.many(path, files, logs.is_none())?,
+            FileInput::One(source) => reader.file(source).map_err(|why| Error::input(path, why))?,
+            FileInput::Many(files) => reader.many(path, files, logs.is_none())?,
         }
     }
     logs.map_or(Ok(()), |folder| reader.logs_in(folder))?;
@@ -134,25 +134,25 @@ impl Reader {
             .for_each(|path, file| {
                 let shown = root.join(path.join("/"));
                 match layout::role(above, path) {
-                    Role::Objects(kind) => {
+                    FileRole::Objects(kind) => {
                         pending.is_a_bundle = true;
                         self.within(&shown, &file.text()?, Some(kind));
                     }
-                    Role::CopyOfAPod(namespace, name) => {
+                    FileRole::CopyOfAPod(namespace, name) => {
                         pending.copies_of_pods.push(((namespace, name), shown, file.keep()?))
                     }
-                    Role::Log(place) if takes_logs || !place.namespace.is_empty() => {
+                    FileRole::Log(place) if takes_logs || !place.namespace.is_empty() => {
                         self.saved.add(place, file.keep_its_end()?)
                     }
-                    Role::DumpedLogs => drop(self.saved.take_dumped_logs(&file.text()?)),
-                    Role::Collected(name) => {
+                    FileRole::DumpedLogs => drop(self.saved.take_dumped_logs(&file.text()?)),
+                    FileRole::Collected(name) => {
                         if self.collected.insert(name, file.text()?).is_some() {
                             return Err("it is a second collection, and one can be explained at a time".into());
                         }
                     }
-                    Role::Document => pending.documents.push((shown, file.keep()?)),
-                    Role::Text => pending.texts.push((shown, file.keep()?)),
-                    Role::Unread | Role::Other | Role::Log(_) => pending.unread += 1,
+                    FileRole::Document => pending.documents.push((shown, file.keep()?)),
+                    FileRole::Text => pending.texts.push((shown, file.keep()?)),
+                    FileRole::Unread | FileRole::Other | FileRole::Log(_) => pending.unread += 1,
                 }
                 Ok(())
             })
@@ -163,7 +163,7 @@ impl Reader {
 
     fn finish(&mut self, root: &Path, pending: Pending) -> Result<(), Error> {
         let Pending { documents, mut texts, copies_of_pods, is_a_bundle, mut unread } = pending;
-        let text_of = |path: &Path, content: &Content| content.text().map_err(|why| Error::input(path, why));
+        let text_of = |path: &Path, content: &FileContent| content.text().map_err(|why| Error::input(path, why));
         for ((namespace, name), path, content) in copies_of_pods {
             if !self.objects.names.contains(&(namespace, Kind::Pod.named(&name))) {
                 self.within(&path, &text_of(&path, &content)?, Some(Kind::Pod));
@@ -212,11 +212,11 @@ impl Reader {
 
     fn logs_in(&mut self, folder: &Path) -> Result<(), Error> {
         let advice = "--logs takes a folder that holds <container>.log or <pod>/<container>.log";
-        let Some(Input::Many(files)) = archive::open(folder).ok() else {
+        let Some(FileInput::Many(files)) = archive::open(folder).ok() else {
             return Err(Error::input(folder, advice.into()));
         };
         let read = files.for_each(|path, file| {
-            if let Role::Log(place) = layout::role(&[], path) {
+            if let FileRole::Log(place) = layout::role(&[], path) {
                 self.saved.add(place, file.keep_its_end()?);
             }
             Ok(())
@@ -238,7 +238,7 @@ impl Reader {
         for (place, text) in imported.logs {
             // Nothing says whether such a log was asked for with --previous.
             let run = if place.pod.is_empty() { WhichRun::Failed } else { place.run };
-            self.saved.add(LogPlace { run, ..place }, Content::of(&text));
+            self.saved.add(LogPlace { run, ..place }, FileContent::of(&text));
         }
         Ok(is_timeless)
     }

@@ -5,10 +5,10 @@ use serde_json::{Map, Value};
 
 use super::documents::WHAT_TO_RUN;
 
-pub type Found<'a> = dyn FnMut(&str, Value) -> Result<(), String> + 'a;
+pub type OnObject<'a> = dyn FnMut(&str, Value) -> Result<(), String> + 'a;
 
-pub struct Visit<'a> {
-    found: &'a mut Found<'a>,
+pub struct ItemVisitor<'a> {
+    found: &'a mut OnObject<'a>,
     /// For an object that names none, and is in no typed List.
     kind: &'static str,
     /// Whether any document had a kind or was a list.
@@ -18,16 +18,16 @@ pub struct Visit<'a> {
 }
 
 /// An object, a List or an array.
-pub struct Document<'a, 'b>(pub &'a mut Visit<'b>);
+pub struct Document<'a, 'b>(pub &'a mut ItemVisitor<'b>);
 
 /// A List's `items`. Yields, as JSON, those that must wait for the List's kind, which YAML puts after them.
-struct Items<'a, 'b> {
-    visit: &'a mut Visit<'b>,
+struct ListItems<'a, 'b> {
+    visit: &'a mut ItemVisitor<'b>,
     list_kind: Option<&'a str>,
 }
 
-impl<'a> Visit<'a> {
-    pub fn new<'b: 'a>(found: &'a mut Found<'b>, kind: &'static str) -> Self {
+impl<'a> ItemVisitor<'a> {
+    pub fn new<'b: 'a>(found: &'a mut OnObject<'b>, kind: &'static str) -> Self {
         Self { found, kind, has_met_kubernetes: false, refusal: None }
     }
 
@@ -89,14 +89,14 @@ impl<'de> Visitor<'de> for Document<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<(), A::Error> {
-        Items { visit: self.0, list_kind: Some("List") }.visit_seq(items).map(drop)
+        ListItems { visit: self.0, list_kind: Some("List") }.visit_seq(items).map(drop)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
         let (mut object, mut waiting_items) = (Value::Object(Map::new()), None);
         while let Some(key) = fields.next_key::<String>()? {
             if key == "items" {
-                waiting_items = Some(fields.next_value_seed(Items { visit: self.0, list_kind: kind_of(&object) })?);
+                waiting_items = Some(fields.next_value_seed(ListItems { visit: self.0, list_kind: kind_of(&object) })?);
             } else {
                 object[key] = fields.next_value()?;
             }
@@ -111,7 +111,7 @@ impl<'de> Visitor<'de> for Document<'_, '_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Items<'_, '_> {
+impl<'de> DeserializeSeed<'de> for ListItems<'_, '_> {
     type Value = Vec<Box<str>>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
@@ -119,7 +119,7 @@ impl<'de> DeserializeSeed<'de> for Items<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Items<'_, '_> {
+impl<'de> Visitor<'de> for ListItems<'_, '_> {
     type Value = Vec<Box<str>>;
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -43,7 +43,7 @@ use crate::{
     },
     error::Error,
     model::{Name, Reference, Time},
-    pipeline::{LogKey, Pipeline, Remark, Request, Response, Server},
+    pipeline::{LogKey, Pipeline, Remark, Request, Responder, Response},
     prometheus::Prometheus,
 };
 
@@ -147,7 +147,7 @@ impl Snapshot {
     pub async fn fetch(&mut self, mut requests: Vec<Request>) -> Vec<Response> {
         let known = self.kept_logs.as_mut().map(|kept| kept.answer(&mut requests)).unwrap_or_default();
         let paths = self.collecting.as_ref().map(|_| collection::paths_of_logs(&requests)).unwrap_or_default();
-        let (of_series, others) = requests.into_iter().partition(|request| request.server() == Server::Prometheus);
+        let (of_series, others) = requests.into_iter().partition(|request| request.server() == Responder::Prometheus);
         let others = self.supplier.answer(others, &self.pipeline.cluster, &mut self.notes);
         let (mut responses, series) = tokio::join!(others, self.series.answer(of_series));
         if let Some(collection) = &mut self.collecting {

@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use super::{Notes, archive::Content};
+use super::{Notes, archive::FileContent};
 use crate::{
     cluster::Cluster,
     diagnose::{
@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Default)]
 pub struct Saved {
-    logs: HashMap<LogPlace, Content>,
+    logs: HashMap<LogPlace, FileContent>,
 }
 
 /// For each name of a container, the workloads whose log a file of that name could be.
@@ -35,7 +35,7 @@ impl Saved {
         self.logs.is_empty()
     }
 
-    pub fn add(&mut self, place: LogPlace, content: Content) {
+    pub fn add(&mut self, place: LogPlace, content: FileContent) {
         self.logs.insert(place, content);
     }
 
@@ -52,7 +52,10 @@ impl Saved {
                 && !log.starts_with("Request log error")
             {
                 let [namespace, pod, container] = [namespace, pod, container].map(String::from);
-                self.add(LogPlace { namespace, pod, container, run: WhichRun::Current }, Content::of(&LogEnd::of(log)));
+                self.add(
+                    LogPlace { namespace, pod, container, run: WhichRun::Current },
+                    FileContent::of(&LogEnd::of(log)),
+                );
             }
         }
         rest
@@ -118,7 +121,7 @@ impl Saved {
         is_its_own.then(|| Log::Unavailable("the input holds none of this run".into()))
     }
 
-    fn at(&self, (namespace, pod, container): (&str, &str, &str), run: WhichRun) -> Option<&Content> {
+    fn at(&self, (namespace, pod, container): (&str, &str, &str), run: WhichRun) -> Option<&FileContent> {
         self.logs.get(&LogPlace { namespace: namespace.into(), pod: pod.into(), container: container.into(), run })
     }
 }

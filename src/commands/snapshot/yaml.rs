@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeSeed;
 
-use super::items::{Document, Visit};
+use super::items::{Document, ItemVisitor};
 use crate::text;
 
 /// Aliases may repeat this many values for each byte of their document, which is far more than people write.
@@ -11,7 +11,7 @@ const REPEATS_PER_BYTE: usize = 100;
 const REPEATS: usize = 1_000_000;
 const BYTES_PER_VALUE: usize = 10;
 
-pub fn read(text: &str, visit: &mut Visit) -> Result<(), String> {
+pub fn read(text: &str, visit: &mut ItemVisitor) -> Result<(), String> {
     let mut start = 0;
     for document in documents(text) {
         parse(document, visit).map_err(|why| match start {
@@ -54,7 +54,7 @@ fn documents(text: &str) -> Vec<&str> {
     documents
 }
 
-fn parse(document: &str, visit: &mut Visit) -> Result<(), String> {
+fn parse(document: &str, visit: &mut ItemVisitor) -> Result<(), String> {
     let repeats = (REPEATS_PER_BYTE * document.len()).min(REPEATS + document.len() / BYTES_PER_VALUE);
     // The input's size is bounded already, so only what aliases repeat, and the depth, need a limit.
     let budget = serde_saphyr::budget! {

@@ -42,7 +42,7 @@ pub struct ExcerptLine {
 
 /// Where a value stands: the start of its first line, and what is known of the keys above it.
 #[derive(Clone, Default)]
-struct Spot {
+struct ExcerptPosition {
     start: String,
     indent: usize,
     shows_text: bool,
@@ -63,7 +63,7 @@ impl Excerpt {
             excerpt.add(format!("  name: {}", name.name), false);
         }
         let only_that = Value::Object(object.get(top).map(|part| (top.to_owned(), part.clone())).into_iter().collect());
-        excerpt.along(&only_that, &steps, &Spot::default());
+        excerpt.along(&only_that, &steps, &ExcerptPosition::default());
         for line in &mut excerpt.lines {
             line.text = text::clip(&mask(&text::sanitize(&line.text.replace('\n', " "))), LINE_BYTES);
         }
@@ -75,7 +75,7 @@ impl Excerpt {
     }
 
     /// The entries around the next step, with only that one unfolded.
-    fn along(&mut self, value: &Value, steps: &[Step], spot: &Spot) {
+    fn along(&mut self, value: &Value, steps: &[Step], spot: &ExcerptPosition) {
         let Some((step, rest)) = steps.split_first() else { return self.whole(value, spot) };
         let next = step.take_from(value).map(|(_, child)| child);
         let entries = entries(value);
@@ -96,7 +96,7 @@ impl Excerpt {
     }
 
     /// The field itself, all of which is marked.
-    fn whole(&mut self, value: &Value, spot: &Spot) {
+    fn whole(&mut self, value: &Value, spot: &ExcerptPosition) {
         let entries = entries(value);
         if entries.is_empty() {
             return self.add(format!("{} {}", spot.start, spot.scalar(value)), true);
@@ -111,7 +111,7 @@ impl Excerpt {
     }
 
     /// On one line, and only if that would tell anything.
-    fn folded(&mut self, value: &Value, key: Option<&str>, parent: &mut Spot) {
+    fn folded(&mut self, value: &Value, key: Option<&str>, parent: &mut ExcerptPosition) {
         let spot = parent.clone().next(key);
         let name = value["name"].as_str().filter(|_| key.is_none() && !spot.is_data);
         let inside = name.map_or_else(|| spot.scalar(value), |name| format!("{{name: {name}, {LEFT_OUT}}}"));
@@ -121,20 +121,20 @@ impl Excerpt {
     }
 
     /// Writes the line of a key that has entries, and gives the place of the first. An item's first entry shares its line.
-    fn open(&mut self, spot: &Spot, is_wrong: bool) -> Spot {
+    fn open(&mut self, spot: &ExcerptPosition, is_wrong: bool) -> ExcerptPosition {
         if spot.start.is_empty() {
             return spot.clone();
         }
         let indent = spot.indent + 2;
         if spot.is_an_item() {
-            return Spot { start: format!("{} ", spot.start), indent, ..spot.clone() };
+            return ExcerptPosition { start: format!("{} ", spot.start), indent, ..spot.clone() };
         }
         self.add(spot.start.clone(), is_wrong);
-        Spot { start: " ".repeat(indent), indent, ..spot.clone() }
+        ExcerptPosition { start: " ".repeat(indent), indent, ..spot.clone() }
     }
 }
 
-impl Spot {
+impl ExcerptPosition {
     /// The place of the next entry. An item of a list has no key.
     fn next(&mut self, key: Option<&str>) -> Self {
         let start = std::mem::replace(&mut self.start, " ".repeat(self.indent));

@@ -8,7 +8,7 @@ use tokio::{
     time::{self, Instant},
 };
 
-use super::picture::{Picture, Progress};
+use super::picture::{Picture, PictureState};
 use crate::{
     commands::{
         explain,
@@ -33,7 +33,7 @@ const RESTS_FOR_EACH_FULL_LOOK: u32 = 20;
 const MOST_NAMESPACES_ONE_BY_ONE: usize = 32;
 const PING_EVERY: Duration = Duration::from_secs(5);
 
-pub struct Follower {
+pub struct ClusterFollower {
     pub client: Client,
     /// Absent for all.
     pub namespace: Option<String>,
@@ -51,7 +51,7 @@ struct Carried {
     scheduler_fault: Option<String>,
 }
 
-impl Follower {
+impl ClusterFollower {
     pub async fn run(self, home: &str) {
         let (mut mirror, mut heard) = Mirror::start(&self.client, self.namespace.as_deref(), home);
         let (mut carried, silence) = (Carried::default(), ping(self.client.clone()));
@@ -101,7 +101,7 @@ impl Follower {
         mirror: &Mirror,
         carried: &mut Carried,
     ) -> Result<Picture, Error> {
-        let is_ready = self.publish.borrow().state == Progress::Ready;
+        let is_ready = self.publish.borrow().state == PictureState::Ready;
         if self.namespace.is_some() || !is_ready || namespaces.len() > MOST_NAMESPACES_ONE_BY_ONE {
             return self.look_at_all(mirror, carried).await;
         }
@@ -143,7 +143,7 @@ impl Follower {
                 picture.cluster_flags.clone_from(&self.flags);
                 *shown = picture.into();
             }
-            Err(error) => Arc::make_mut(shown).state = Progress::Failed(text::sanitize(&error.to_string())),
+            Err(error) => Arc::make_mut(shown).state = PictureState::Failed(text::sanitize(&error.to_string())),
         });
     }
 }

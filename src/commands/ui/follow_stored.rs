@@ -10,7 +10,7 @@ use tokio::{
 
 use super::{
     follow_cluster::{ping, set_lost},
-    picture::{Picture, Progress},
+    picture::{Picture, PictureState},
 };
 use crate::{
     api::PodFailureDiagnosis,
@@ -53,11 +53,11 @@ fn picture_of(all: &HashMap<Source, Followed>, shown: &Picture) -> Picture {
     let mut picture = Picture::default();
     let mut unread = all.values().filter(|it| !is_readable(it));
     picture.state = match unread.clone().find_map(|it| it.fault.as_ref()) {
-        _ if unread.clone().any(|it| it.fault.is_none()) => Progress::Loading,
+        _ if unread.clone().any(|it| it.fault.is_none()) => PictureState::Loading,
         Some(error) if !all.values().any(is_readable) => {
-            Progress::Failed(text::sanitize(&format!("cannot list the diagnoses: {error}")))
+            PictureState::Failed(text::sanitize(&format!("cannot list the diagnoses: {error}")))
         }
-        _ => Progress::Ready,
+        _ => PictureState::Ready,
     };
     // Their names are not for everyone.
     picture.unknown.extend(unread.next().map(|_| "The diagnoses of some namespaces could not be read.".to_owned()));
@@ -108,10 +108,10 @@ mod tests {
             hear(all.get_mut(&source).unwrap(), heard);
             picture_of(&all, &Picture::default()).state
         };
-        assert!(after(Heard::Event(Event::Init)) == Progress::Loading);
-        assert!(after(Heard::Event(Event::InitDone)) == Progress::Ready);
+        assert!(after(Heard::Event(Event::Init)) == PictureState::Loading);
+        assert!(after(Heard::Event(Event::InitDone)) == PictureState::Ready);
         let refusal = ApiError { code: Some(403), ..ApiError::timeout() };
-        assert!(matches!(after(Heard::Failed(refusal)), Progress::Failed(_)));
-        assert!(after(Heard::Recovered) == Progress::Ready);
+        assert!(matches!(after(Heard::Failed(refusal)), PictureState::Failed(_)));
+        assert!(after(Heard::Recovered) == PictureState::Ready);
     }
 }

@@ -40,7 +40,7 @@ pub struct LoginFlags {
     pub cluster_name: String,
 }
 
-pub enum Gate {
+pub enum PageGate {
     /// The browser is started with the one for a single use, since others can read its command line.
     Token {
         lasting: String,
@@ -53,7 +53,7 @@ pub enum Gate {
     },
 }
 
-pub enum Entry {
+pub enum Admission {
     Owner,
     /// They have shown a token, and get this cookie in its place.
     WithToken {
@@ -62,7 +62,7 @@ pub enum Entry {
     Person(Person),
 }
 
-impl Gate {
+impl PageGate {
     pub fn new(flags: &LoginFlags) -> Result<Self, Error> {
         let Some(file) = &flags.behind_proxy else {
             let token =
@@ -85,7 +85,7 @@ impl Gate {
     }
 
     /// `token` is from the address. A refusal says what to do.
-    pub fn admit(&self, headers: &HeaderMap, token: Option<&str>) -> Result<Entry, &'static str> {
+    pub fn admit(&self, headers: &HeaderMap, token: Option<&str>) -> Result<Admission, &'static str> {
         match self {
             Self::Token { lasting, once, is_used_up } => {
                 // Another site can point its own name at loopback, and so become the page's origin.
@@ -95,7 +95,7 @@ impl Gate {
                 let name = format!("poddiag-{}", host.port_u16().unwrap_or(80));
                 if token.is_some_and(|it| is_same(it, lasting) || is_same(it, once) && !is_used_up.swap(true, Relaxed))
                 {
-                    return Ok(Entry::WithToken {
+                    return Ok(Admission::WithToken {
                         cookie: format!("{name}={lasting}; Path=/; HttpOnly; SameSite=Lax"),
                     });
                 }
@@ -103,7 +103,7 @@ impl Gate {
                     .typed_get::<Cookie>()
                     .is_some_and(|all| all.get(&name).is_some_and(|it| is_same(it, lasting)));
                 has_it
-                    .then_some(Entry::Owner)
+                    .then_some(Admission::Owner)
                     .ok_or("Open the address that poddiag ui printed. It has a new token at each start.")
             }
             Self::Proxy { password, flags } => {
@@ -114,7 +114,7 @@ impl Gate {
                 }
                 flags
                     .person(headers)
-                    .map(Entry::Person)
+                    .map(Admission::Person)
                     .ok_or("The login proxy named no user who can be looked up in the cluster.")
             }
         }
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn the_token_that_the_browser_is_started_with_works_once() {
-        let (gate, local) = (Gate::new(&flags(&[])).unwrap(), headers(&[("host", "[::1]:7137")]));
+        let (gate, local) = (PageGate::new(&flags(&[])).unwrap(), headers(&[("host", "[::1]:7137")]));
         let (lasting, once) = gate.tokens().unwrap();
         assert_eq!(
             [once, once, lasting, lasting].map(|it| gate.admit(&local, Some(it)).is_ok()),

@@ -1,6 +1,6 @@
 //! `poddiag ui`: the answer as a page.
 //!
-//! `follow_cluster` or `follow_stored` keeps a `Picture` fresh. `visit` lets a request in through the `Gate`, and
+//! `follow_cluster` or `follow_stored` keeps a `Picture` fresh. `visit` lets a request in through the `PageGate`, and
 //! `routes` hands the part of the picture that this person may see to `pages`.
 
 mod excerpt;
@@ -19,7 +19,7 @@ use kube::Client;
 use tokio::{net::TcpListener, sync::watch};
 
 use self::{
-    gate::{Gate, LoginFlags},
+    gate::{LoginFlags, PageGate},
     picture::Picture,
     rights::Rights,
 };
@@ -60,8 +60,8 @@ fn parse_loopback(text: &str) -> Result<SocketAddr, &'static str> {
 
 /// What the handlers share.
 struct App {
-    gate: Gate,
-    origin: Origin,
+    gate: PageGate,
+    origin: PictureOrigin,
     /// What is shown, in a few words.
     title: String,
     picture: watch::Receiver<Arc<Picture>>,
@@ -69,7 +69,7 @@ struct App {
 }
 
 /// Where the picture comes from.
-enum Origin {
+enum PictureOrigin {
     /// The user's own view of a cluster. No namespace stands for all.
     Cluster {
         client: Client,
@@ -84,19 +84,19 @@ impl UiFlags {
     pub async fn execute(self, connection: &Connection) -> Result<(), Error> {
         let listener = TcpListener::bind(self.listen).await.map_err(|error| Error::Listen(self.listen, error))?;
         let (publish, picture) = watch::channel(Arc::new(Picture::default()));
-        let (gate, home) = (Gate::new(&self.login)?, &connection.operator_namespace);
+        let (gate, home) = (PageGate::new(&self.login)?, &connection.operator_namespace);
         let start = |origin, title| self.start(listener, App { gate, origin, title, picture, home: home.clone() });
 
         if !self.filename.is_empty() {
             publish.send_replace(self.read_files(connection).await?.into());
-            let mut stop = start(Origin::Files, "Files".into())?;
+            let mut stop = start(PictureOrigin::Files, "Files".into())?;
             stop.next().await;
             return Ok(());
         }
         let connection = &connection.with_its_context_named();
         let (client, of_the_context) = connection.client().await?;
         if self.login.behind_proxy.is_some() {
-            let mut stop = start(Origin::Stored(Rights::new(client.clone())), self.login.cluster_name.clone())?;
+            let mut stop = start(PictureOrigin::Stored(Rights::new(client.clone())), self.login.cluster_name.clone())?;
             tokio::select! {
                 () = follow_stored::run(&client, &connection.namespace, publish) => {}
                 () = stop.next() => {}
@@ -104,7 +104,7 @@ impl UiFlags {
             return Ok(());
         }
         let Reach { namespace, is_narrowed } = connection.widest_namespace(&client, of_the_context).await?;
-        let follower = follow_cluster::Follower {
+        let follower = follow_cluster::ClusterFollower {
             client: client.clone(),
             namespace: namespace.clone(),
             is_narrowed,
@@ -118,7 +118,7 @@ impl UiFlags {
             namespace.as_ref().map_or("all namespaces".into(), |it| format!("namespace {it}"))
         );
         let prometheus = self.prometheus.connect(Some(&client), Limits::FOR_A_REPORT)?;
-        let mut stop = start(Origin::Cluster { client, namespace, prometheus }, title)?;
+        let mut stop = start(PictureOrigin::Cluster { client, namespace, prometheus }, title)?;
         tokio::select! {
             () = follower.run(home) => {}
             () = stop.next() => {}

@@ -28,7 +28,7 @@ const MOST_THAT_ARE_OVER: usize = 500;
 
 #[derive(Clone, Default)]
 pub struct Picture {
-    pub state: Progress,
+    pub state: PictureState,
     /// The most important first.
     pub diagnoses: Vec<Arc<PodFailureDiagnosis>>,
     /// Those that belong to no diagnosis.
@@ -56,7 +56,7 @@ pub struct Picture {
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub enum Progress {
+pub enum PictureState {
     #[default]
     Loading,
     Ready,
@@ -66,7 +66,7 @@ pub enum Progress {
 impl Picture {
     pub async fn of(answer: Answer, snapshot: &mut Snapshot) -> Self {
         let mut picture = Self {
-            state: Progress::Ready,
+            state: PictureState::Ready,
             unknown: answer.unknown(),
             coverage: answer.coverage,
             scope: crate::text::sanitize(&answer.scope),
@@ -81,8 +81,7 @@ impl Picture {
             picture
                 .excerpts
                 .extend(excerpt_of(mistake, snapshot).map(|it| ((object.clone(), mistake.field.clone()), it.into())));
-            let is_on_a_way =
-                Kind::of(&object.reference()).is_some_and(|kind| kind == Kind::Service || kind.is_a_route());
+            let is_on_a_way = Kind::of(&object.reference()).is_some_and(Kind::leads_requests);
             if is_on_a_way && picture.ways.len() < MOST_WAYS {
                 picture.ways.insert(object.clone(), ways_through(mistake, snapshot).await);
             }

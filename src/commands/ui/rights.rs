@@ -34,11 +34,11 @@ impl std::fmt::Display for Person {
 }
 
 /// Whether a person may read each namespace, and since when that is known. The empty one stands for all.
-type Answers = HashMap<Person, (Time, HashMap<String, bool>)>;
+type KnownRights = HashMap<Person, (Time, HashMap<String, bool>)>;
 
 pub struct Rights {
     client: Client,
-    answers: Mutex<Answers>,
+    answers: Mutex<KnownRights>,
 }
 
 impl Rights {
@@ -94,7 +94,7 @@ impl Rights {
             .is_some_and(|it| it.allowed))
     }
 
-    fn answers(&self) -> MutexGuard<'_, Answers> {
+    fn answers(&self) -> MutexGuard<'_, KnownRights> {
         self.answers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -14,8 +14,8 @@ use serde::Deserialize;
 use tokio::{sync::Semaphore, time::timeout};
 
 use super::{
-    App, Origin,
-    pages::{self, Edits, Filter, Page, Tab},
+    App, PictureOrigin,
+    pages::{self, ListFilter, RecentChanges, Tab, WebPage},
     picture::Picture,
     visit::{Visit, admit},
 };
@@ -68,18 +68,18 @@ async fn with_safeguards(mut response: Response) -> Response {
     response
 }
 
-async fn list(Extension(visit): Extension<Visit>, Query(filter): Query<Filter>) -> Response {
+async fn list(Extension(visit): Extension<Visit>, Query(filter): Query<ListFilter>) -> Response {
     visit.when_newer(None, |picture| pages::list(picture, &filter)).await
 }
 
 #[derive(Deserialize)]
-struct Labels {
+struct AlertLabels {
     workload: String,
     cause: String,
     container: Option<String>,
 }
 
-impl Labels {
+impl AlertLabels {
     fn find<'a>(&self, picture: &'a Picture, namespace: &str) -> Option<&'a PodFailureDiagnosis> {
         picture.diagnoses().find(|it| {
             let container = it.spec.container.as_deref().unwrap_or_default();
@@ -93,7 +93,7 @@ impl Labels {
 async fn find(
     Extension(visit): Extension<Visit>,
     Path(namespace): Path<String>,
-    Query(labels): Query<Labels>,
+    Query(labels): Query<AlertLabels>,
 ) -> Response {
     let whole = visit.app.picture.borrow().clone();
     let picture = visit.visible(whole, Some(&namespace)).await.unwrap_or_default();
@@ -101,7 +101,7 @@ async fn find(
         return Redirect::to(&diagnosis.page_path()).into_response();
     }
     // An alert's link may be opened before its diagnosis has come in.
-    let render = |picture: &Picture, changes: Edits| {
+    let render = |picture: &Picture, changes: RecentChanges| {
         labels.find(picture, &namespace).map_or_else(|| pages::gone(picture), |it| pages::problem(picture, it, changes))
     };
     visit.with_changes(&namespace, render).await
@@ -113,7 +113,7 @@ fn own_namespace(segment: &str) -> &str {
 
 async fn problem(Extension(visit): Extension<Visit>, Path((namespace, name)): Path<(String, String)>) -> Response {
     let namespace = own_namespace(&namespace);
-    let render = |picture: &Picture, changes: Edits| {
+    let render = |picture: &Picture, changes: RecentChanges| {
         let found = picture.diagnoses().find(|it| (it.namespace(), it.name()) == (namespace, &name));
         found.map_or_else(|| pages::gone(picture), |diagnosis| pages::problem(picture, diagnosis, changes))
     };
@@ -126,7 +126,7 @@ async fn mistake(
 ) -> Response {
     let namespace = own_namespace(&namespace);
     let is_it = |it: &ObjectName| it.namespace == namespace && it.name == name && it.kind.eq_ignore_ascii_case(&kind);
-    let render = |picture: &Picture, changes: Edits| {
+    let render = |picture: &Picture, changes: RecentChanges| {
         let found: Vec<_> =
             picture.mistakes.iter().map(|it| &**it).filter(|it| it.check == check && is_it(&it.object)).collect();
         if found.is_empty() { pages::gone(picture) } else { pages::mistake(picture, &found, changes) }
@@ -139,26 +139,28 @@ async fn runbook(Extension(visit): Extension<Visit>, Path(name): Path<String>) -
 }
 
 #[derive(Deserialize)]
-struct Period {
+struct PeriodQuery {
     days: Option<u8>,
 }
 
-async fn report(Extension(visit): Extension<Visit>, Query(period): Query<Period>) -> Response {
+async fn report(Extension(visit): Extension<Visit>, Query(period): Query<PeriodQuery>) -> Response {
     let whole = visit.app.picture.borrow().clone();
     let picture = match visit.visible(whole, None).await {
         Ok(picture) => picture,
-        Err(page) => return visit.answer(Page { tab: Tab::Report, ..page }),
+        Err(page) => return visit.answer(WebPage { tab: Tab::Report, ..page }),
     };
     let (app, days) = (visit.app.clone(), period.days.unwrap_or(7).max(1));
     let turn = TURNS.acquire().await;
     let report = on_its_own_thread(async move || {
         let _turn = turn;
         let (source, namespaces) = match &app.origin {
-            Origin::Cluster { client, namespace, prometheus } => {
+            PictureOrigin::Cluster { client, namespace, prometheus } => {
                 (ReportSource::Cluster(client, prometheus.as_ref()), Vec::from_iter(namespace.clone()))
             }
-            Origin::Stored(_) => (ReportSource::Diagnoses(picture.diagnoses().cloned().collect()), Vec::new()),
-            Origin::Files => return Err(Error::Usage("a report needs a cluster: start poddiag ui without -f".into())),
+            PictureOrigin::Stored(_) => (ReportSource::Diagnoses(picture.diagnoses().cloned().collect()), Vec::new()),
+            PictureOrigin::Files => {
+                return Err(Error::Usage("a report needs a cluster: start poddiag ui without -f".into()));
+            }
         };
         report::as_part_of_a_page(source, namespaces, Seconds::from(days) * 86_400).await
     });

@@ -11,10 +11,10 @@ use axum::{
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{
-    App, Origin,
-    gate::Entry,
-    pages::{self, Edits, Frame, Page},
-    picture::{Picture, Progress},
+    App, PictureOrigin,
+    gate::Admission,
+    pages::{self, Frame, RecentChanges, WebPage},
+    picture::{Picture, PictureState},
     rights::Person,
 };
 use crate::{
@@ -44,9 +44,9 @@ pub async fn admit(State(app): State<Arc<App>>, mut request: Request, next: Next
     let query = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
     let (tokens, others): (Vec<_>, Vec<_>) = query.into_owned().partition(|(key, _)| key == "token");
     let person = match app.gate.admit(request.headers(), tokens.first().map(|(_, token)| &**token)) {
-        Ok(Entry::Owner) => None,
-        Ok(Entry::Person(person)) => Some(person),
-        Ok(Entry::WithToken { cookie }) => {
+        Ok(Admission::Owner) => None,
+        Ok(Admission::Person(person)) => Some(person),
+        Ok(Admission::WithToken { cookie }) => {
             // The token must not stay in the address bar, from where it would be copied along.
             let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(others).finish();
             let address = format!("/{}?{query}", request.uri().path().trim_start_matches(['/', '\\']));
@@ -60,18 +60,18 @@ pub async fn admit(State(app): State<Arc<App>>, mut request: Request, next: Next
 }
 
 impl Visit {
-    pub fn answer(&self, page: Page) -> Response {
+    pub fn answer(&self, page: WebPage) -> Response {
         page.within(&Frame { title: &self.app.title, user: self.person.as_ref().map(|it| &*it.user), is_open: true })
     }
 
     /// What this person may see, or else the page that says why there is nothing.
-    pub async fn visible(&self, whole: Arc<Picture>, namespace: Option<&str>) -> Result<Arc<Picture>, Page> {
+    pub async fn visible(&self, whole: Arc<Picture>, namespace: Option<&str>) -> Result<Arc<Picture>, WebPage> {
         match &whole.state {
-            Progress::Loading => return Err(pages::loading(&whole)),
-            Progress::Failed(why) => return Err(pages::failure(why)),
-            Progress::Ready => {}
+            PictureState::Loading => return Err(pages::loading(&whole)),
+            PictureState::Failed(why) => return Err(pages::failure(why)),
+            PictureState::Ready => {}
         }
-        let Origin::Stored(rights) = &self.app.origin else { return Ok(whole) };
+        let PictureOrigin::Stored(rights) = &self.app.origin else { return Ok(whole) };
         let person = self.person.as_ref().expect("only a proxy lets anyone in to the stored diagnoses");
         let namespaces: HashSet<_> = whole.diagnoses().map(|it| it.namespace()).chain(namespace).collect();
         let readable = rights.readable(person, namespaces.into_iter().map(String::from).collect()).await;
@@ -93,8 +93,8 @@ impl Visit {
     async fn newer(
         &self,
         namespace: Option<&str>,
-        render: impl Fn(&Picture) -> Page,
-    ) -> Option<(Page, Option<Arc<Picture>>)> {
+        render: impl Fn(&Picture) -> WebPage,
+    ) -> Option<(WebPage, Option<Arc<Picture>>)> {
         let (mut pictures, deadline) = (self.app.picture.clone(), Instant::now() + LONGEST_WAIT);
         loop {
             let whole = pictures.borrow_and_update().clone();
@@ -102,7 +102,7 @@ impl Visit {
                 Ok(picture) => (render(&picture), Some(picture)),
                 Err(page) => (page, None),
             };
-            let page = if matches!(self.app.origin, Origin::Files) { page } else { page.kept_fresh() };
+            let page = if matches!(self.app.origin, PictureOrigin::Files) { page } else { page.kept_fresh() };
             if self.known.as_ref().is_none_or(|known| page.version.as_deref() != known.to_str().ok()) {
                 return Some((page, picture));
             }
@@ -110,19 +110,20 @@ impl Visit {
         }
     }
 
-    pub async fn when_newer(&self, namespace: Option<&str>, render: impl Fn(&Picture) -> Page) -> Response {
+    pub async fn when_newer(&self, namespace: Option<&str>, render: impl Fn(&Picture) -> WebPage) -> Response {
         self.newer(namespace, render)
             .await
             .map_or(StatusCode::NO_CONTENT.into_response(), |(page, _)| self.answer(page))
     }
 
     /// As `when_newer`, for a page that also shows the last edits in its namespace.
-    pub async fn with_changes(&self, namespace: &str, render: impl Fn(&Picture, Edits) -> Page) -> Response {
-        let Some((page, picture)) = self.newer(Some(namespace), |picture| render(picture, Edits::Read(&[]))).await
+    pub async fn with_changes(&self, namespace: &str, render: impl Fn(&Picture, RecentChanges) -> WebPage) -> Response {
+        let Some((page, picture)) =
+            self.newer(Some(namespace), |picture| render(picture, RecentChanges::Read(&[]))).await
         else {
             return StatusCode::NO_CONTENT.into_response();
         };
-        let (Origin::Cluster { client, .. }, Some(picture), true) =
+        let (PictureOrigin::Cluster { client, .. }, Some(picture), true) =
             (&self.app.origin, picture, page.is_found() && !namespace.is_empty())
         else {
             return self.answer(page);
@@ -134,11 +135,11 @@ impl Visit {
         })
         .await;
         let (edits, version) = match &found {
-            Ok(Ok((changes, unread))) if unread.is_empty() => (Edits::Read(changes), page.version),
-            Ok(Ok((changes, _))) => (Edits::Partly(changes), page.version),
-            Err(_) if self.known.is_none() => (Edits::Partly(&[]), Some("without-edits".into())),
-            _ => (Edits::Partly(&[]), page.version),
+            Ok(Ok((changes, unread))) if unread.is_empty() => (RecentChanges::Read(changes), page.version),
+            Ok(Ok((changes, _))) => (RecentChanges::Partly(changes), page.version),
+            Err(_) if self.known.is_none() => (RecentChanges::Partly(&[]), Some("without-edits".into())),
+            _ => (RecentChanges::Partly(&[]), page.version),
         };
-        self.answer(Page { version, ..render(&picture, edits) })
+        self.answer(WebPage { version, ..render(&picture, edits) })
     }
 }

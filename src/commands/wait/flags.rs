@@ -4,7 +4,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use kube::core::Selector;
 
-use super::{WaitOptions, outcome::WaitOutcome, own_mistakes, traces, wanted::Wanted};
+use super::{WaitOptions, own_mistakes, traces, wanted::Wanted};
 use crate::{
     api::ObjectName,
     commands::{
@@ -73,11 +73,17 @@ impl Wait {
             own_mistakes::add_to(&mut outcome.answer, &client, &options.wanted, &ways, &options.home).await;
         }
         outcome.answer.notes.iter().for_each(|note| say(note));
+        outcome.answer.notes.splice(..0, notes);
+        let terminal = Terminal { cluster_flags: connection.flags() };
+        if matches!(self.output, Format::Json | Format::Yaml) {
+            // What is no diagnosis goes to standard error.
+            anstream::eprint!("{}", outcome.summary(&terminal));
+        }
         print(&match self.output {
-            Format::Text => outcome.render(&Terminal),
-            Format::Markdown => outcome.render(&Markdown),
-            Format::Json => as_list(&outcome, Output::Json)?,
-            Format::Yaml => as_list(&outcome, Output::Yaml)?,
+            Format::Text => outcome.render(&terminal),
+            Format::Markdown => outcome.render(&Markdown { cluster_flags: connection.flags() }),
+            Format::Json => Output::Json.of(&outcome.answer.as_list())?,
+            Format::Yaml => Output::Yaml.of(&outcome.answer.as_list())?,
         })?;
         Ok(outcome.exit_code().into())
     }
@@ -106,10 +112,4 @@ impl Wait {
         }
         Ok(wanted)
     }
-}
-
-/// What is no diagnosis goes to standard error.
-fn as_list(outcome: &WaitOutcome, output: Output) -> Result<String, Error> {
-    anstream::eprint!("{}", outcome.summary(&Terminal));
-    output.of(&outcome.answer.as_list())
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     cause::Cause,
     cluster::Cluster,
-    diagnose::classify::Scope,
+    diagnose::classify::OccurrenceUnit,
     model::{Pod, Seconds, Time, Uid},
     record::Finding,
 };
@@ -161,12 +161,12 @@ impl Judge {
 impl Failure {
     /// Whether it was a state that is no longer reported.
     fn has_passed(&self, now: Time) -> bool {
-        self.finding.verdict.scope == Scope::Ongoing && now - self.last_heard > HEARTBEAT
+        self.finding.verdict.scope == OccurrenceUnit::Ongoing && now - self.last_heard > HEARTBEAT
     }
 }
 
 fn is_still_down(finding: &Finding, is_workload_up: bool, cluster: &Cluster) -> bool {
-    if finding.verdict.scope == Scope::Ongoing {
+    if finding.verdict.scope == OccurrenceUnit::Ongoing {
         return true;
     }
     // A Job's failed pod stays as it is, so only a later try can show that it has recovered.

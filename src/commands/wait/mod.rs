@@ -212,7 +212,7 @@ impl<'a> Follower<'a> {
         outcome.answer.notes.append(&mut snapshot.notes.0);
         let stored = sanitized(outcome.members.iter().flat_map(Awaited::stored_diagnoses).cloned());
         outcome.answer.diagnoses = stored.into_iter().chain(snapshot.diagnoses(|_| true)).collect();
-        outcome.answer.diagnoses.sort_by_key(|diagnosis| !super::output::order::is_failing(diagnosis));
+        outcome.answer.diagnoses.sort_by_key(|diagnosis| !diagnosis.is_failing());
         outcome
     }
 }

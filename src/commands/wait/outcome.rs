@@ -6,8 +6,9 @@ use super::{
     wanted::Wanted,
 };
 use crate::{
-    commands::output::{Answer, Layout, Sections, Table, join},
+    commands::output::{Answer, Coverage, Layout, Table, join},
     model::Seconds,
+    sections::Sections,
     text,
 };
 
@@ -31,7 +32,7 @@ impl WaitOutcome {
 
     /// All but the diagnoses.
     pub fn summary(&self, layout: &impl Layout) -> String {
-        let advice = self.members.iter().flat_map(advice).map(|advice| layout.paragraph(&text::sanitize(&advice)));
+        let advice = self.members.iter().flat_map(advice).map(|advice| layout.advice(&text::sanitize(&advice)));
         let undone = self
             .undone
             .iter()
@@ -43,9 +44,12 @@ impl WaitOutcome {
 
     pub fn render(&self, layout: &impl Layout) -> String {
         let Answer { diagnoses, now, scope, .. } = &self.answer;
-        let rest = Answer { diagnoses: diagnoses.clone(), now: *now, scope: scope.clone(), ..Answer::default() };
+        // These alone cannot show that all is well: the diagnosis of a hook that was deleted is over too.
+        let coverage = Coverage::Partial;
+        let rest =
+            Answer { diagnoses: diagnoses.clone(), now: *now, scope: scope.clone(), coverage, ..Answer::default() };
         let diagnoses = (!diagnoses.is_empty()).then(|| rest.render(layout));
-        join([self.summary(layout)].into_iter().chain(diagnoses))
+        join([self.summary(layout)].into_iter().chain(diagnoses).chain([layout.notes(&self.answer.notes)]))
     }
 
     fn headline(&self) -> String {
@@ -138,5 +142,33 @@ fn advice(member: &Awaited) -> Option<String> {
         )),
         AwaitedState::Stalled { stall, .. } => Some(stall.advice.clone()),
         _ => member.held_back.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        api::{PodFailureDiagnosis, State},
+        commands::output::{Markdown, Terminal},
+    };
+
+    #[test]
+    fn a_diagnosis_that_is_over_does_not_say_that_all_is_well() {
+        let mut over = PodFailureDiagnosis::default();
+        over.status.state = State::Resolved;
+        let answer = Answer { diagnoses: vec![over], notes: vec!["may not list Events".into()], ..Answer::default() };
+        let outcome = WaitOutcome { wanted: vec![], members: vec![], gave_up_after: Some(60), answer, undone: vec![] };
+        let words = outcome.render(&Markdown::default());
+        assert!(!words.contains("Nothing fails now") && words.contains("May not list Events."), "{words}");
+    }
+
+    #[test]
+    fn a_command_in_its_advice_goes_to_the_cluster_that_was_named() {
+        let terminal = Terminal { cluster_flags: " --context prod".into() };
+        assert_eq!(
+            terminal.advice("To go on: kubectl delete pod a"),
+            "To go on: kubectl --context prod delete pod a\n"
+        );
     }
 }

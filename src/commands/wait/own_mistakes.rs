@@ -20,10 +20,6 @@ use crate::{
 /// A release may hold a route to a preview that is not deployed now.
 const MAY_BE_PARKED: &str = "backend-without-pods";
 
-pub fn leads_requests(kind: Kind) -> bool {
-    kind == Kind::Service || kind.is_a_route()
-}
-
 /// `in_manifests` are the Services and routes of the files that were given.
 pub async fn add_to(answer: &mut Answer, client: &Client, wanted: &[Wanted], in_manifests: &[ObjectName], home: &str) {
     let of_a_release = wanted.iter().filter_map(|wanted| match wanted {
@@ -58,7 +54,7 @@ async fn find(
         };
         mistake.certainty == Certainty::Proven
             && mistake.check != MAY_BE_PARKED
-            && Kind::of(&object).is_some_and(leads_requests)
+            && Kind::of(&object).is_some_and(Kind::leads_requests)
             && is_its_own
     });
     Ok(found)

@@ -37,7 +37,7 @@ struct ReleasePast<'a> {
 }
 
 /// A revision of a workload that the release had for a while.
-struct Attempt {
+struct UndoneRevision {
     workload: Reference,
     began: Time,
     /// The ReplicaSets or the workload that made its pods.
@@ -84,23 +84,23 @@ impl ReleasePast<'_> {
         let added = self.removed_workloads().into_iter().filter(|it| it.began + SAME_UPGRADE >= last_upgrade);
         let mut attempts: Vec<_> = self.abandoned_revisions().chain(added).collect();
         attempts.sort_by_key(|attempt| attempt.workload.to_string());
-        let tell = |attempt: &Attempt| {
+        let tell = |attempt: &UndoneRevision| {
             let trouble = Trouble::of(&attempt.makers, attempt.began, &self.events)?;
             (trouble.at + SAME_UPGRADE >= last_upgrade).then(|| self.describe(attempt, &trouble, now))
         };
         attempts.iter().filter_map(tell).collect()
     }
 
-    fn abandoned_revisions(&self) -> impl Iterator<Item = Attempt> {
+    fn abandoned_revisions(&self) -> impl Iterator<Item = UndoneRevision> {
         self.workloads.iter().filter_map(|(workload, revisions)| {
             let (workload, revision) = (workload.this.clone(), Abandoned::by(workload, revisions)?);
             let maker = if workload.kind == "Deployment" { replica_set(&revision.name) } else { workload.clone() };
-            Some(Attempt { workload, began: revision.created, makers: vec![maker], revision: Some(revision) })
+            Some(UndoneRevision { workload, began: revision.created, makers: vec![maker], revision: Some(revision) })
         })
     }
 
     /// Events carry no labels, so only its name or a stored diagnosis ties such a workload to the release.
-    fn removed_workloads(&self) -> Vec<Attempt> {
+    fn removed_workloads(&self) -> Vec<UndoneRevision> {
         let mut attempts = BTreeMap::new();
         for event in &self.events {
             let (kind, name) = (&event.involved_object.kind, &event.involved_object.name);
@@ -119,7 +119,7 @@ impl ReleasePast<'_> {
             }
         });
         let attempt =
-            |(workload, began)| Attempt { makers: self.makers_of(&workload), workload, began, revision: None };
+            |(workload, began)| UndoneRevision { makers: self.makers_of(&workload), workload, began, revision: None };
         attempts.into_iter().map(attempt).collect()
     }
 
@@ -135,7 +135,7 @@ impl ReleasePast<'_> {
         self.stored.iter().filter(move |diagnosis| diagnosis.workload_key() == key)
     }
 
-    fn describe(&self, attempt: &Attempt, trouble: &Trouble, now: Time) -> UndoneUpgrade {
+    fn describe(&self, attempt: &UndoneRevision, trouble: &Trouble, now: Time) -> UndoneUpgrade {
         let (workload, ago) = (&attempt.workload, text::duration(now - trouble.at));
         let mut what = vec![match &attempt.revision {
             Some(it) => format!("Its revision {} failed {ago} ago, and it is back on an earlier spec.", it.number),

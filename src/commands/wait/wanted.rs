@@ -5,7 +5,6 @@ use std::path::Path;
 use kube::core::{Selector, SelectorExt};
 use serde_json::Value;
 
-use super::own_mistakes::leads_requests;
 use crate::{
     api::ObjectName,
     cluster::{Cluster, Kind, Source, custom},
@@ -64,7 +63,7 @@ impl Wanted {
     ) -> Result<Vec<Self>, Error> {
         let mut wanted = Vec::new();
         snapshot::for_each_manifest(input, &mut |kind, object: Value| {
-            if let Some(kind) = snapshot::built_in_kind(kind, &object).filter(|kind| leads_requests(*kind)) {
+            if let Some(kind) = snapshot::built_in_kind(kind, &object).filter(|kind| kind.leads_requests()) {
                 let own = field(&object, "/metadata/namespace").filter(|own| !own.is_empty()).unwrap_or(namespace);
                 ways.extend(field(&object, "/metadata/name").map(|name| ObjectName::of(&kind.named(name), own)));
             }

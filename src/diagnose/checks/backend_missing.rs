@@ -5,15 +5,8 @@ use super::prelude::*;
 pub const CHECK: Check = Check::Resource(find);
 
 fn find(resource: &Resource) -> Option<Vec<Mistake>> {
-    Some(
-        resource
-            .as_a_route()?
-            .backends
-            .iter()
-            .filter_map(|backend| of_backend(resource, backend))
-            .map(Mistake::failing_quietly)
-            .collect(),
-    )
+    let mistakes = resource.as_a_route()?.backends.iter().filter_map(|backend| of_backend(resource, backend));
+    Some(mistakes.map(Mistake::failing_quietly).collect())
 }
 
 fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
@@ -28,7 +21,9 @@ fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
         return Some(mistake(missing, format!("Create Service {name} there, or correct the backend.")));
     }
     if let Some(near) = way::meant_by(cluster, backend) {
-        let is_sure = names::is_surely_a_slip(name, &near.name) && port.as_ref().is_none_or(|port| near.has_port(port));
+        let is_sure = names::is_surely_a_slip(name, &near.name)
+            && port.as_ref().is_none_or(|port| near.has_port(port))
+            && belongs_with(resource, &near.name) == Some(true);
         let near_name = &near.name;
         let mistake = mistake(
             format!("{missing} There is a Service {near_name}."),
@@ -54,6 +49,12 @@ fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
     Some(mistake(missing + &more, remedy).concerning(workload.map(Owner::key)))
 }
 
+/// Whether no label puts the Service in another stage or tenant than the route.
+fn belongs_with(route: &Resource, service: &str) -> Option<bool> {
+    let metadata = serde_json::from_value(route.world.json(route.this)?["metadata"].take()).ok()?;
+    Some(belong_together(&labels_of(&metadata), &labels_of_service(route.world, service)?))
+}
+
 #[cfg(test)]
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
@@ -61,7 +62,14 @@ pub fn examples() -> Vec<Example> {
     let to = |service: &str| through(ingress(service, 80)).asking_for("Ingress/shop");
     let from_an_annotation =
         json!({"spec": {"rules": {"http": {"paths": {"backend": {"service": {"port": {"name": "use-annotation"}}}}}}}});
+    let staged = |object| with(object, json!({"metadata": {"labels": {"env": "staging"}}}));
+    let to_staging = |route| {
+        let [service, pod, workload] = server("orders", 80);
+        serving().beside([staged(service), pod, workload, route]).is_healthy().asking_for("Ingress/shop")
+    };
     vec![
+        to_staging(ingress("odrers", 80)).says("only if orders is meant"),
+        to_staging(staged(ingress("odrers", 80))).has_fix("Exact", "Ingress/shop", &["+   name: orders"]),
         to("chekcout").has_fix("Exact", "Ingress/shop", &["+   name: checkout"]),
         to("stock").says("Service stock, which does not exist"),
         to("web").never_says("exist"),

@@ -7,15 +7,8 @@ pub const CHECK: Check = Check::Resource(find);
 const INGRESS_NGINX: &str = "k8s.io/ingress-nginx";
 
 fn find(resource: &Resource) -> Option<Vec<Mistake>> {
-    Some(
-        resource
-            .as_a_route()?
-            .backends
-            .iter()
-            .filter_map(|backend| of_backend(resource, backend))
-            .map(Mistake::failing_quietly)
-            .collect(),
-    )
+    let mistakes = resource.as_a_route()?.backends.iter().filter_map(|backend| of_backend(resource, backend));
+    Some(mistakes.map(Mistake::failing_quietly).collect())
 }
 
 fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {

@@ -17,10 +17,9 @@ fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
     let service =
         cluster.services.get(namespace, &backend.service).filter(|it| !it.selector.is_empty() && !it.is_external)?;
     let workloads: Vec<_> = cluster.workloads_behind(service).collect();
-    let is_stopped = |it: &&Owner| it.rollout.wanted == 0 && it.this.kind != "DaemonSet";
     // A selector that is nearly right is the Service's own mistake.
     if cluster.pods_behind(service).next().is_some()
-        || !workloads.iter().all(is_stopped)
+        || !workloads.iter().all(|it| it.is_scaled_to_zero())
         || !way::near_fits(cluster, service).is_empty()
     {
         return None;
@@ -35,7 +34,7 @@ fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
                 format!("{leads}, and that to {this}, which is scaled to 0."),
                 remedy,
             )
-            .proven_if(!is_scaled_on_demand(resource, this))
+            .proven_if(!may_be_scaled_on_demand(resource, this))
         }
         None => Mistake::new(
             Destination::place_in(service, Field::of("spec.selector")),
@@ -50,8 +49,10 @@ fn of_backend(resource: &Resource, backend: &RouteBackend) -> Option<Mistake> {
     Some(if may_be_idle { mistake.proven_if(false) } else { mistake }.concerning([service.key()]))
 }
 
-fn is_scaled_on_demand(resource: &Resource, workload: &Reference) -> bool {
-    let autoscalers = resource.world.all::<Autoscaler>(Kind::HorizontalPodAutoscaler).unwrap_or_default();
+fn may_be_scaled_on_demand(resource: &Resource, workload: &Reference) -> bool {
+    let Some(autoscalers) = resource.world.all::<Autoscaler>(Kind::HorizontalPodAutoscaler) else {
+        return resource.world.proves_absence();
+    };
     autoscalers
         .iter()
         .map(|it| it.target())

@@ -66,7 +66,13 @@ pub fn examples() -> Vec<Example> {
     let both = json!({"envFrom": [{"configMapRef": {"name": "flags"}}, {"configMapRef": {"name": "flag"}}]});
     let optional = app(json!({"envFrom": [{"configMapRef": {"name": "setings", "optional": true}}]}));
     let optional = optional.beside([config_map("settings", &[("DATABASE_URL", "a")])]);
+    let renamed = |others: &[&str]| {
+        let web = loading("flags").after(loading("flgas")).beside(others.iter().map(|name| config_map(name, &[])));
+        web.waits(CONFIG_ERROR, "configmap \"flags\" not found")
+    };
     vec![
+        renamed(&["flgas"]).fixed_by(&["+   name: flgas"]),
+        renamed(&["other"]).never_says("flgas"),
         beside(&["confg"], "level").says("There is a ConfigMap confg.").fixed_by(&["+   name: confg"]),
         beside(&["web-config"], "level").fixed_by(&["+   name: web-config"]),
         beside(&["billing-config"], "level").never_says("billing"),

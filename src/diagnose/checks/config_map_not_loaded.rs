@@ -2,14 +2,16 @@
 
 use super::prelude::*;
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
 /// How many ConfigMaps are searched for the variable.
 const MOST_READ: usize = 3;
 
 /// Only ConfigMaps that are named after the workload are read. Another's key of the same name proves nothing.
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let lacking = subject.lacking(symptom).filter(|lacking| lacking.mention != Mention::Named)?;
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
+    if lacking.mention == Mention::Named {
+        return None;
+    }
     let (name, workload) = (lacking.name, &*subject.failed.workload.name.name);
     let named_after_it = subject.world.names(Kind::ConfigMap)?.with_the_first_word(workload).into_iter();
     let own = named_after_it.filter(|config_map| !is_of_a_neighbour(subject, config_map, workload)).take(MOST_READ);

@@ -27,9 +27,6 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
                  before {own}, with restartPolicy: Always."
             ),
         )
-    } else if subject.failed.pod?.template.host_network {
-        let remedy = format!("With hostNetwork, {host} is node {}: start that server there.", subject.failed.node());
-        Mistake::new(Field::of("hostNetwork"), "", remedy)
     } else if let Some(port) = port.filter(|port| subject.failed.container.is_some_and(|it| it.ports.contains(port))) {
         Mistake::new(
             subject.field(),

@@ -136,7 +136,7 @@ impl Caller<'_, '_> {
         let is_in_use =
             world.neighbours().owner_names().contains(name) || !world.namespaces_with_a_service(name).is_empty();
         let is_sure =
-            self.client.labels_of_service(near).is_some_and(|it| self.client.is_surely_meant(name, near, &it));
+            labels_of_service(self.client.world, near).is_some_and(|it| self.client.is_surely_meant(name, near, &it));
         // db-0.db names one pod behind the Service, which a change of the whole host would lose.
         if is_sure && !is_in_use && self.host.split('.').next() == Some(name) {
             return self.changed_to(near, finding);

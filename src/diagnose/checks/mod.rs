@@ -158,6 +158,8 @@ pub enum Check {
     Spec(fn(&Subject) -> Option<Vec<Mistake>>),
     /// It is asked about each symptom of a failure.
     Symptom(for<'a> fn(&'a Subject<'a>, &Symptom) -> Option<Mistake>),
+    /// It is asked about each variable that the error names, and that the container does not get.
+    Variable(fn(&Subject, &Lacking) -> Option<Mistake>),
     /// It is asked about each server that a pod could not reach, and about each port of each Service.
     Destination(fn(&Destination) -> Option<Mistake>),
     /// It is asked about each route, Service, workload and the like, and about any object that is asked for by name.

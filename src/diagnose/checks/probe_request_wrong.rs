@@ -1,6 +1,7 @@
 //! A probe that reaches the program, and asks for a path or a scheme that it does not serve.
 
 use super::prelude::*;
+use crate::model::Event;
 
 pub const CHECK: Check = Check::Symptom(find);
 
@@ -23,8 +24,10 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 
 fn by_another_probe(subject: &Subject, probe: ProbeInSpec) -> Option<Mistake> {
     let path = probe.spec.path().unwrap_or("/");
-    let gets_an_error =
-        |other: &ProbeInSpec| subject.failures_of(other).iter().any(|it| it.message.contains("statuscode"));
+    // Any probe is refused while the program starts, and may fail once or twice while it stops.
+    let is_an_error =
+        |it: &&Event| it.message.contains("statuscode") || it.count > 2 && !it.message.contains("refused");
+    let gets_an_error = |other: &ProbeInSpec| subject.failures_of(other).iter().any(is_an_error);
     let mut on_the_port = probe.others().filter(|other| other.port() == probe.port() && !gets_an_error(other));
     let (other, its_path) = on_the_port.find_map(|other| Some((other, other.spec.path().filter(|it| *it != path)?)))?;
     // Until a startup probe has passed, the others have not been tried.
@@ -43,7 +46,13 @@ pub fn examples() -> Vec<Example> {
     let not_found = "HTTP probe failed with statuscode: 404";
     let beside = |readiness: Value| probed(json!({"readinessProbe": readiness}));
     let of_tls = beside(http_get("/", 8443)).is_never_ready(r#"malformed HTTP response "\x15\x03\x01""#);
+    let whose_readiness_gets = |answer: &str| {
+        let failure = repeated(&web(), "Unhealthy", &format!("Readiness probe failed: {answer}"), 103, 128);
+        beside(http_get("/ready", 8080)).beside([failure]).is_killed(not_found)
+    };
     vec![
+        whose_readiness_gets(PROBE_TIMED_OUT).never_says("gets no error"),
+        whose_readiness_gets(PROBE_REFUSED).fixed_by(&["+   path: /ready"]),
         beside(http_get("/ready", 8080)).is_killed(not_found).says("gets no error").fixed_by(&["+   path: /ready"]),
         beside(http_get("/ready", 8080))
             .is_never_ready(not_found)

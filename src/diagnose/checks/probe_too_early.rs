@@ -11,9 +11,10 @@ const PERIOD: Seconds = 10;
 const LEAST_ALLOWED: Seconds = 300;
 
 fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let (Symptom::Probe(kind, _), true) = (symptom, subject.symptoms.may_be_starting) else { return None };
+    let (Symptom::Probe(kind, answer), true) = (symptom, subject.symptoms.may_be_starting) else { return None };
     // A program that has said where it listens has started, unless that is the port which it opened too late.
-    let probed = subject.probe_that_got(symptom, &ProbeAnswer::Refused).and_then(|probe| probe.port());
+    let refused = subject.probe_that_got(symptom, &ProbeAnswer::Refused);
+    let probed = refused.and_then(|probe| probe.port());
     let ports: Vec<_> = subject.symptoms.main_addresses.iter().map(|address| address.port).collect();
     if probed.is_some() && !ports.is_empty() && !ports.contains(&probed) {
         return None;
@@ -31,8 +32,9 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
         return Some(mistake(String::new(), format!("raise the startupProbe's failureThreshold to {threshold}.")));
     }
     let threshold = allowed / PERIOD;
-    let refused = subject.probe_that_got(symptom, &ProbeAnswer::Refused);
-    let in_the_spec = refused.and_then(|probe| probe.spec.handler()).map(|(key, handler)| json!({key: handler}));
+    // The cache has neither the scheme nor the headers of a probe.
+    let in_the_spec = subject.probe_that_got(symptom, answer).and_then(|probe| probe.spec.handler());
+    let in_the_spec = in_the_spec.map(|(key, handler)| json!({key: handler}));
     let Some(mut probe) = in_the_spec.or_else(|| handler(&cached.action)) else {
         let change =
             format!("copy the livenessProbe of its manifest as a startupProbe with failureThreshold: {threshold}.");
@@ -80,7 +82,9 @@ pub fn examples() -> Vec<Example> {
     let patient = probed(declaring("http", 8080)).app(json!({"livenessProbe": {"initialDelaySeconds": 100}}));
     let throttled = probed(json!({"resources": {"limits": {"cpu": "200m"}}}));
     let of_a_command = app(json!({"livenessProbe": {"exec": {"command": ["check"]}, "failureThreshold": 30}}));
+    let over_tls = probed(json!({"livenessProbe": {"httpGet": {"scheme": "HTTPS"}}}));
     vec![
+        over_tls.is_killed("HTTP probe failed with statuscode: 503").logging("warming the cache").says("scheme: HTTPS"),
         waits("warming the cache").says("Its log ends: warming the cache."),
         patient.is_killed(PROBE_REFUSED).says("If it is only slow").never_says("may still have been starting"),
         killed("").says("may still").never_says("CPU").has_fix("Estimate", "Deployment/web", &[]),

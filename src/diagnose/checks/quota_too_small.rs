@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-6;
 
 /// What one workload takes of one resource.
 #[derive(Default)]
-struct Share {
+struct QuotaShare {
     pods_before: f64,
     each_before: f64,
     pods: f64,
@@ -37,12 +37,15 @@ fn find(subject: &Subject) -> Option<Vec<Mistake>> {
 
 fn shortage(subject: &Subject, planned: &Planned, quota: &str, resource: &str, left: f64) -> Option<Mistake> {
     let (plan, namespace, this) = (subject.world.plan()?, subject.world.namespace, &subject.failed.workload.object);
-    let own = Share::of(planned, resource)?;
+    let own = QuotaShare::of(planned, resource)?;
     let others = plan.objects.values().filter(|it| it.namespace == *namespace && !std::ptr::eq(*it, planned));
-    let removed =
-        plan.removed.iter().filter(|(own, _)| own == namespace).filter_map(|(_, live)| Share::before(live, resource));
+    let removed = plan
+        .removed
+        .iter()
+        .filter(|(own, _)| own == namespace)
+        .filter_map(|(_, live)| QuotaShare::before(live, resource));
     let growths: Vec<_> =
-        others.filter_map(|it| Share::of(it, resource)).chain(removed).map(|it| it.growth()).collect();
+        others.filter_map(|it| QuotaShare::of(it, resource)).chain(removed).map(|it| it.growth()).collect();
     let amount = |amount| quota_amount(resource, amount);
 
     let needed = own.growth() + growths.iter().sum::<f64>();
@@ -117,7 +120,7 @@ fn of_its_template(workload: &Value, resource: &str) -> Option<f64> {
     Some(taken_by_a_pod(&spec, resource))
 }
 
-impl Share {
+impl QuotaShare {
     fn before(live: &Value, resource: &str) -> Option<Self> {
         let pods = live["status"]["replicas"].as_f64().or(live["status"]["currentNumberScheduled"].as_f64());
         Some(Self {

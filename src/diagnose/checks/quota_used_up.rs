@@ -42,8 +42,9 @@ fn called_without_a_service<'a>(resource: &Resource<'a>) -> Option<(&'a Owner, &
             && cluster.services.get(world.namespace, &server.this.name).is_none()
     });
     servers.find_map(|(server, _)| {
-        let (caller, _) =
-            all.iter().find(|(caller, spec)| caller.this != server.this && calls(spec, &server.this.name))?;
+        let (caller, _) = all
+            .iter()
+            .find(|(caller, spec)| caller.this != server.this && calls(world, spec, &server.this.name) == Some(true))?;
         Some((*server, *caller))
     })
 }
@@ -61,11 +62,15 @@ pub fn examples() -> Vec<Example> {
             "counts",
             json!({"status": {"hard": {"services": "1"}, "used": {"services": used}}}),
         );
-        setting(&[("STOCK_HOST", host)]).beside([pod.clone(), set.clone(), workload.clone(), quota]).is_healthy()
+        setting(&[("STOCK_HOST", host)])
+            .beside(server("db", 5432))
+            .beside([pod.clone(), set.clone(), workload.clone(), quota])
+            .is_healthy()
     };
     vec![
         calling("stock", "1").says("Deployment/web calls stock").says("apply Service stock again"),
         calling("stock", "0").never_says("Quota"),
+        calling("stock.example.com", "1").never_says("Quota"),
         calling("other", "1").never_says("Quota"),
         calling("other", "1").asking_for("ResourceQuota/counts").says("all of that is used"),
     ]

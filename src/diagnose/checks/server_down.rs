@@ -19,9 +19,8 @@ fn find(destination: &Destination) -> Option<Mistake> {
 /// Somebody may have stopped it on purpose, so there is no fix.
 fn scaled_to_zero(destination: &Destination, service: &Service) -> Option<Mistake> {
     let workloads: Vec<_> = destination.world.cluster.workloads_behind(service).collect();
-    let is_stopped = |workload: &&Owner| workload.rollout.wanted == 0 && workload.this.kind != "DaemonSet";
     let Owner { this, namespace, .. } =
-        workloads.iter().min_by_key(|it| &it.this).filter(|_| workloads.iter().all(is_stopped))?;
+        workloads.iter().min_by_key(|it| &it.this).filter(|_| workloads.iter().all(|it| it.is_scaled_to_zero()))?;
     let field = Field::of("spec.replicas");
     let remedy = format!("If it is meant to run:\n{}", Edit::set(field.clone(), 1).to_paste(namespace, this));
     let finding = format!("Service {} leads to {this}, which is scaled to 0.", service.name);

@@ -37,8 +37,12 @@ fn of_claim(subject: &Subject, name: &str, class: &str, spec: Place, exists: boo
     let class = Some(class).filter(|class| !class.is_empty())?;
     let classes = subject.world.names(Kind::StorageClass).filter(|classes| !classes.contains(class))?;
     // Volumes that are made by hand may have a class that is only a name.
-    let volumes = subject.world.all::<PersistentVolume>(Kind::PersistentVolume).unwrap_or_default();
-    if volumes.iter().any(|it| it.spec.as_ref().is_some_and(|it| it.storage_class_name.as_deref() == Some(class))) {
+    let volumes = subject.world.all::<PersistentVolume>(Kind::PersistentVolume);
+    if volumes
+        .iter()
+        .flatten()
+        .any(|it| it.spec.as_ref().is_some_and(|it| it.storage_class_name.as_deref() == Some(class)))
+    {
         return None;
     }
     let classes: Vec<_> = classes.starting_with("").collect();
@@ -59,11 +63,13 @@ fn of_claim(subject: &Subject, name: &str, class: &str, spec: Place, exists: boo
         _ => (format!("{missing}. The cluster has {}.", names::list(classes)), make_anew("one of those")),
     };
     let place = Place { field: spec.field.at("storageClassName"), ..spec };
-    Some(
-        Mistake::new(place, finding, remedy)
-            .proven_if(subject.world.proves_absence())
-            .predicting([Symptom::UnboundClaim]),
-    )
+    let mistake = Mistake::new(place, finding, remedy).predicting([Symptom::UnboundClaim]);
+    Some(match volumes {
+        None if subject.world.proves_absence() => {
+            mistake.only_if(&format!("no PersistentVolume has the class {class}"))
+        }
+        _ => mistake.proven_if(subject.world.proves_absence()),
+    })
 }
 
 #[cfg(test)]

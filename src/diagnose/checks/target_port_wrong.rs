@@ -44,10 +44,8 @@ fn find(destination: &Destination) -> Option<Mistake> {
 
     if let Some(open) = listens_elsewhere(destination, pod, spec, port) {
         // A caller that does not complain may be getting through.
-        let workloads = world.all::<Controller>(Kind::Deployment).unwrap_or_default();
-        let is_called = workloads.iter().filter_map(|it| it.spec.pod_spec()).any(|spec| calls(spec, &service.name));
         let mistake = mistake.followed_by(&format!("Their log says that they listen on {open}.")).proven();
-        return Some(mistake.fixed_only_if(destination.call.is_some() || !is_called));
+        return Some(mistake.fixed_only_if(destination.call.is_some() || !may_be_called(world, &service.name)));
     }
 
     // A port may be served without being declared. Only a refusal shows that it is closed, and only if the pods were
@@ -158,6 +156,10 @@ pub fn examples() -> Vec<Example> {
     let (web, cart) = (astray(&|pod| pod), container(pod("cart", "x"), json!({"env": env(&[("DB", "db:5432")])})));
     let by_address =
         "Error: connect ECONNREFUSED 10.96.3.4:5432\n    at TCPConnectWrap.afterConnect (node:net:1555:16)";
+    let by_its_config_map = |key| {
+        let cart = container(pod("cart", "x"), json!({"envFrom": [{"configMapRef": {"name": "cart"}}]}));
+        [cart, config_map("cart", &[(key, "db")])]
+    };
     let uncalled = |log: &str| web.is_healthy().whose_server_logs(log);
     vec![
         uncalled("Listening on :9090").says("listen on 9090").has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),
@@ -178,6 +180,8 @@ pub fn examples() -> Vec<Example> {
         astray(&for_metrics).logs(DB_REFUSED).never_says("9090"),
         astray(&ready_since_then).logs(DB_REFUSED).says("They are ready now").never_says("9090"),
         web.clone().beside([unready(cart.clone())]).logs(DB_REFUSED).has_fix("Exact", "Service/db", &[]),
+        web.clone().beside(by_its_config_map("DB_HOST")).logs(DB_REFUSED).says("also used by Deployment/cart"),
+        web.clone().beside(by_its_config_map("DRIVER")).logs(DB_REFUSED).has_fix("Exact", "Service/db", &[]),
         web.beside([cart]).logs(DB_REFUSED).says("also used by Deployment/cart"),
     ]
 }

@@ -9,14 +9,19 @@ const ACCOUNT_FILES: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     let (path, None) = subject.troubled_path(symptom, PathTrouble::Missing)? else { return None };
     let spec = subject.spec().filter(|_| path.starts_with(ACCOUNT_FILES))?;
-    let who = match spec.automount_service_account_token {
+    let account = Kind::ServiceAccount.named(spec.account());
+    let who_has = match spec.automount_service_account_token {
         Some(true) => return None,
-        Some(false) => "The pod".into(),
-        None => format!("ServiceAccount {}", spec.account()),
+        Some(false) => "The pod has".into(),
+        None => match subject.world.json(&account) {
+            Some(json) if json["automountServiceAccountToken"] == false => format!("{account} has"),
+            Some(_) => return None,
+            None => format!("{account} may have"),
+        },
     };
     Some(Mistake::new(
         Field::of("automountServiceAccountToken"),
-        format!("{who} has automountServiceAccountToken: false."),
+        format!("{who_has} automountServiceAccountToken: false."),
         format!("If {} is meant to call the Kubernetes API, set that to true on the pod.", subject.name()),
     ))
 }
@@ -27,5 +32,12 @@ pub fn examples() -> Vec<Example> {
     let log = "FATAL open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory";
     let with_a_token =
         |is_mounted: bool| app(json!({})).pod(json!({"automountServiceAccountToken": is_mounted})).logs(log);
-    vec![with_a_token(false).says("The pod has automount"), with_a_token(true).never_says("has automount")]
+    let beside = |fields| app(json!({})).beside([object("v1", "ServiceAccount", "default", fields)]).logs(log);
+    vec![
+        with_a_token(false).says("The pod has automount"),
+        with_a_token(true).never_says("has automount"),
+        beside(json!({"automountServiceAccountToken": false})).says("ServiceAccount/default has automount"),
+        beside(json!({})).never_says("ServiceAccount/default"),
+        app(json!({})).logs(log).says("may have automount"),
+    ]
 }

@@ -2,10 +2,9 @@
 
 use super::prelude::{variables::from_key, *};
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let lacking = subject.lacking(symptom)?;
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     let (name, own) = (lacking.name, subject.name());
     let loaded_key = |container| subject.loaded_keys(container).into_iter().find(|key| key.variable == name);
     let definition = |container| {

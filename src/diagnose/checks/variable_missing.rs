@@ -2,10 +2,12 @@
 
 use super::prelude::*;
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let lacking = subject.lacking(symptom).filter(|lacking| lacking.mention != Mention::Named)?;
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
+    if lacking.mention == Mention::Named {
+        return None;
+    }
     let (name, own, sources) = (lacking.name, subject.name(), &lacking.container.env_from);
     // A Secret's keys are never read, so whether it held the variable is not known.
     if let Some(rollout) = subject.since_it_ran_well()

@@ -2,11 +2,10 @@
 
 use super::prelude::{variables::*, *};
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let lacking = subject.lacking(symptom)?;
-    let Lacking { name, container, ref loaded, .. } = lacking;
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
+    let Lacking { name, container, ref loaded, .. } = *lacking;
     let mut all: Vec<_> =
         container.env.iter().map(|it| &*it.name).chain(loaded.iter().map(|it| &*it.variable)).collect();
     // One that the error names too, or that stood beside the missing one in the last revision, is another variable.
@@ -25,8 +24,8 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
         }
     };
     let mistake = match container.variable(near) {
-        Some(entry) => in_env(&lacking, entry),
-        None => in_a_config_map(&lacking, loaded.iter().find(|key| key.variable == near)?),
+        Some(entry) => in_env(lacking, entry),
+        None => in_a_config_map(lacking, loaded.iter().find(|key| key.variable == near)?),
     };
     let is_a_synonym = !names::is_a_slip(near, name);
     Some(mistake.unless_another(is_a_synonym || names::is_surely_a_slip(near, name), near))
@@ -99,7 +98,10 @@ pub fn examples() -> Vec<Example> {
     let mut all = Vec::from(
         in_any_words.map(|log| web.logs(log).says("sets DATABASE_ULR.").never_says("s3cr3t").fixed_by(&renamed)),
     );
+    let beside_a_secret = setting(&[("DB_URL", "a")]).app(json!({"envFrom": [{"secretRef": {"name": "db"}}]}));
     all.extend([
+        beside_a_secret.logs("FATAL cannot use DATABASE_URL").says("only if Secret db has no DATABASE_URL"),
+        beside_a_secret.logs(UNSET).fixed_by(&[]),
         two.fixed_by(&["+   name: DATABASE_URL", "+   name: REDIS_URL"]),
         web.after(setting(&[("DATABASE_URL", "a")])).logs(UNSET).fixed_by(&renamed),
         setting(&[("DATABASE_ULR", "a"), ("DATABSE_URL", "b")]).logs(UNSET).says("DATABASE_ULR and DATABSE_URL"),

@@ -2,10 +2,9 @@
 
 use super::prelude::*;
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let lacking = subject.lacking(symptom)?;
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     let key = lacking.loaded.iter().find(|key| key.key == lacking.name)?;
     let (config_map, prefix) = (key.config_map.name(), key.variable.strip_suffix(lacking.name)?);
     let finding = format!("ConfigMap {config_map} has it, but the prefix in envFrom makes it {}.", key.variable);

@@ -1,15 +1,15 @@
 //! A variable that the last good revision had.
 
-use super::prelude::{variables::Lacking, *};
+use super::prelude::*;
 
-pub const CHECK: Check = Check::Symptom(find);
+pub const CHECK: Check = Check::Variable(find);
 
-fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
-    let (lacking, rollout) = (subject.lacking(symptom)?, subject.since_it_ran_well()?);
+fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
+    let rollout = subject.since_it_ran_well()?;
     let (before, now) = rollout.container(subject.name())?;
     let new_sources: Vec<_> = now.env_from.iter().filter(|source| !before.env_from.contains(source)).collect();
     let Some(old) = before.variable(lacking.name) else {
-        return with_its_config_map(subject, &lacking, &rollout, before, &new_sources);
+        return with_its_config_map(subject, lacking, &rollout, before, &new_sources);
     };
     let entries = lacking.with_its_siblings(before);
     let removed = names::list(entries.iter().map(|entry| &entry.name));

@@ -48,7 +48,7 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 /// Only the kubelet's one-word reason is told, since messages and logs belong to the other namespace.
 fn state(pods: &[Arc<Pod>], owner: Option<&Owner>, has_all_pods: bool) -> Option<String> {
     let Some(pod) = pods.first() else {
-        let is_stopped = owner.is_some_and(|it| it.rollout.wanted == 0 && it.this.kind != "DaemonSet");
+        let is_stopped = owner.is_some_and(Owner::is_scaled_to_zero);
         return if is_stopped { Some("is scaled to 0".into()) } else { has_all_pods.then(|| "has no pods".into()) };
     };
     let waiting = pod.statuses.iter().find_map(|status| Some(&*status.waiting()?.reason));

@@ -1,7 +1,7 @@
 //! Containers that run but get nowhere.
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, error_remedy,
+    Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words, error_remedy,
     failed::{quote, quote_after_colon},
     logs::{self, LastLines, LoggedError, Process},
 };
@@ -39,7 +39,7 @@ pub(super) fn stuck_init(evidence: &Evidence, container: &Container, status: &Co
     if let Some(error) = &held_up_by {
         verdict = verdict.citing_error(EvidenceSource::Log, error);
     }
-    Some(verdict.of(container).scoped(Scope::Ongoing))
+    Some(verdict.of(container).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// Containers of a Job may take different times, so the one that is left must look like a helper that never ends.
@@ -55,7 +55,7 @@ pub(super) fn holds_job_open(evidence: &Evidence, container: &Container, status:
     let facts = Facts::Stuck(Stuck::HoldsJobOpen { worker: worker.clone() });
     let verdict = Verdict::new(Cause::StuckTerminating, Confidence::Medium, facts)
         .citing(EvidenceSource::Status, format!("{worker} exited 0 {} ago.", text::duration(evidence.now - done)));
-    Some(verdict.of(container).scoped(Scope::Ongoing))
+    Some(verdict.of(container).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// A port is no sign: many a worker serves metrics.

@@ -1,6 +1,6 @@
 //! The kernel killed a process for lack of memory, in a container that lives on. The pod's status shows nothing of it.
 
-use super::{EvidenceSource, Facts, Failed, Scope, Verdict, Words, failed::quote, logs, memory_use};
+use super::{EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words, failed::quote, logs, memory_use};
 use crate::{
     cause::{Cause, Confidence},
     diagnose::usage::pressure::Pressure,
@@ -38,8 +38,9 @@ pub fn child_kill(container: &Container, pressure: Pressure, log: &str) -> Optio
         _ => "container_oom_events_total shows no kill, as on many nodes. Who sent the SIGKILL cannot be seen.",
     };
     let peak = peak.map(|(peak, _)| format!("Its memory peaked at {}.", text::quantity(peak)));
-    let verdict =
-        Verdict::new(Cause::OOMKilled, confidence, Facts::ChildKill(facts)).of(container).scoped(Scope::Ongoing);
+    let verdict = Verdict::new(Cause::OOMKilled, confidence, Facts::ChildKill(facts))
+        .of(container)
+        .scoped(OccurrenceUnit::Ongoing);
     Some(
         verdict
             .citing_all(EvidenceSource::Log, logged)

@@ -1,7 +1,7 @@
 //! A postStart hook failed, and the kubelet killed its container. Or it never returns.
 
 use super::{
-    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Scope, Verdict, Words, alive::GENEROUS_START,
+    Ending, Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Ruling, Verdict, Words, alive::GENEROUS_START,
     evidence::SLACK, failed::quote, kill, logs,
 };
 use crate::{
@@ -25,7 +25,8 @@ pub(super) fn hangs(evidence: &Evidence, container: &Container, status: &Contain
     status.waiting().filter(|waiting| waiting.reason == "ContainerCreating" && container.post_start.is_some())?;
     let waited = evidence.now - evidence.events.last().map_or(0, |event| event.last).max(evidence.pod.ready_changed?);
     let verdict = || Verdict::new(Cause::HookFailed, Confidence::Low, Facts::Hook(HookFailure::Hangs(waited)));
-    (waited >= GENEROUS_START && !evidence.node_is_down()).then(|| verdict().of(container).scoped(Scope::Ongoing))
+    (waited >= GENEROUS_START && !evidence.node_is_down())
+        .then(|| verdict().of(container).scoped(OccurrenceUnit::Ongoing))
 }
 
 pub(super) fn announced_kill(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {

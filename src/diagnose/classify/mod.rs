@@ -47,7 +47,7 @@ pub use probe_answer::{Misfit, ProbeKind, ProbeResult};
 pub use probe_remedy::AMPLE_START;
 pub use readiness::NotReady;
 pub use scheduling::{Unscheduled, help_is_coming, insufficient};
-pub use verdict::{EvidenceSource, Facts, Scope, Verdict};
+pub use verdict::{EvidenceSource, Facts, OccurrenceUnit, Verdict};
 pub use waiting::waits_for;
 
 use super::logs;

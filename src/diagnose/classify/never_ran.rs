@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words,
     failed::quote,
     hook::HookFailure,
     image_pull,
@@ -85,7 +85,7 @@ pub(super) fn waiting(evidence: &Evidence, container: &Container, status: &Conta
     };
     let status = format!("{}: {message}", waiting.reason);
     let shown = (!evidence.pod.lacks(UnknownFields::STATUS)).then(|| status.trim_end_matches([':', ' ']));
-    Some(verdict.of(container).citing_all(EvidenceSource::Status, shown).scoped(Scope::Ongoing))
+    Some(verdict.of(container).citing_all(EvidenceSource::Status, shown).scoped(OccurrenceUnit::Ongoing))
 }
 
 fn bad_sub_path(message: &str) -> Option<Verdict> {

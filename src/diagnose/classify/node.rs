@@ -1,6 +1,6 @@
 //! The pod's node was lost, removed or rebooted.
 
-use super::{Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Scope, Verdict, Words};
+use super::{Ending, Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Ruling, Verdict, Words};
 use crate::{
     cause::{Cause, Confidence},
     model::{Event, NodeHealth, Run, Seconds},
@@ -63,7 +63,7 @@ pub(super) fn stranded(evidence: &Evidence) -> Option<Verdict> {
     if !is_stranded || pod.is_finished() {
         return None;
     }
-    Some(gone(evidence)?.citing_events(report).scoped(Scope::Ongoing))
+    Some(gone(evidence)?.citing_events(report).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// Judges by the pod alone, where the node cannot be seen.
@@ -117,7 +117,7 @@ pub(super) fn lost_by_the_runtime(evidence: &Evidence, ending: &Ending) -> Optio
     if let Some(boot) = reboot_during(evidence, run) {
         let confidence = if is_untracked(run) { Confidence::High } else { Confidence::Medium };
         let verdict = ended_by(NodeFailure::Rebooted).at_most(confidence).citing_events([boot]);
-        return Some(verdict.scoped(Scope::Pod(run.finished.unwrap_or(evidence.now))).into());
+        return Some(verdict.scoped(OccurrenceUnit::Pod(run.finished.unwrap_or(evidence.now))).into());
     }
     if !is_untracked(run) {
         return None;

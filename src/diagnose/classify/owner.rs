@@ -1,7 +1,7 @@
 //! Failures that show only on a pod's owner.
 
 use super::{
-    EvidenceSource, Facts, Failed, JobEnd, Scope, Verdict, Words,
+    EvidenceSource, Facts, Failed, JobEnd, OccurrenceUnit, Verdict, Words,
     failed::{of_duration, quote_at_length, rule_for},
     logs::Stage,
 };
@@ -43,7 +43,7 @@ pub fn owner(owner: &Owner, events: &[&Event]) -> Option<Verdict> {
     let verdict =
         Verdict::proven(Cause::PodCreationRefused, Facts::Owner(OwnerFailure::PodsRefused { reason: why.into() }));
     let verdict = verdict.citing(EvidenceSource::Owner, format!("{}: {message}", owner.this));
-    Some(verdict.citing_all(EvidenceSource::Rule, rule_for(Stage::Create, why)).scoped(Scope::Ongoing))
+    Some(verdict.citing_all(EvidenceSource::Rule, rule_for(Stage::Create, why)).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// What is wrong with a workload although none of its pods fails. `broken_way` is what does not reach them.
@@ -59,13 +59,13 @@ pub fn without_a_failing_pod(broken_way: Option<&Reference>, missed: Option<Miss
                 .citing(EvidenceSource::Owner, format!("Its schedule has had {runs} since it last started one."))
         }
     };
-    Some(verdict.scoped(Scope::Ongoing))
+    Some(verdict.scoped(OccurrenceUnit::Ongoing))
 }
 
 pub(super) fn job_deadline(job: &JobEnd) -> Verdict {
     Verdict::proven(Cause::DeadlineExceeded, Facts::Owner(OwnerFailure::JobDeadline(job.deadline)))
         .citing(EvidenceSource::Owner, format!("{}: {}", job.condition.reason, job.condition.message))
-        .scoped(Scope::Job)
+        .scoped(OccurrenceUnit::Job)
 }
 
 impl OwnerFailure {

@@ -1,7 +1,7 @@
 //! Pods that run, but are kept from serving by a probe or a readiness gate.
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words,
     alive::GENEROUS_START,
     failed::quote,
     late_start,
@@ -95,7 +95,7 @@ pub(super) fn not_ready(
     let lost_readiness = lost_readiness(evidence);
     let was_never_ready = !status.ready && lost_readiness.is_none() && seen_unready == 0;
     if was_never_ready && let Some(verdict) = asks_the_wrong_thing(evidence, &blocker, running) {
-        return Some(verdict.of(container).scoped(Scope::Ongoing));
+        return Some(verdict.of(container).scoped(OccurrenceUnit::Ongoing));
     }
     if blocker.will_kill() {
         return None;
@@ -126,7 +126,7 @@ pub(super) fn not_ready(
     if let Some((source, error)) = &obstacle {
         verdict = verdict.citing_error(*source, error);
     }
-    Some(verdict.of(container).scoped(Scope::Ongoing))
+    Some(verdict.of(container).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// When the pod stopped being ready, if that was while all its containers ran.
@@ -170,7 +170,11 @@ pub(super) fn closed_gate(evidence: &Evidence) -> Option<Verdict> {
     }
     let verdict =
         Verdict::proven(Cause::RunningNotReady, Facts::NotReady(NotReady::Gate { gate: gate.clone(), waited }));
-    Some(verdict.citing(EvidenceSource::Condition, format!("{} is not True.", gate.name)).scoped(Scope::Ongoing))
+    Some(
+        verdict
+            .citing(EvidenceSource::Condition, format!("{} is not True.", gate.name))
+            .scoped(OccurrenceUnit::Ongoing),
+    )
 }
 
 impl NotReady {

@@ -1,7 +1,7 @@
 //! Pods that no node takes.
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words,
     failed::{quote, quote_at_length, rule_for},
     logs::Stage,
 };
@@ -148,7 +148,7 @@ pub(super) fn unschedulable(evidence: &Evidence) -> Option<Verdict> {
         Some(message) => unbound_claim(evidence, Some(message)).unwrap_or_else(|| no_node_fits(evidence, message)),
         None => unbound_claim(evidence, None).or_else(|| unattended(evidence))?,
     };
-    Some(verdict.scoped(Scope::Ongoing))
+    Some(verdict.scoped(OccurrenceUnit::Ongoing))
 }
 
 /// `message` is the scheduler's, which stays silent while it waits for a volume to be made.

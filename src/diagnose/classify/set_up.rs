@@ -1,7 +1,7 @@
 //! The node cannot set up the pod's volumes or sandbox. Only Events tell of that: the status shows no error.
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, MemoryLimit, Scope, Verdict, Words,
+    Evidence, EvidenceSource, Facts, Failed, MemoryLimit, OccurrenceUnit, Verdict, Words,
     evidence::SLACK,
     failed::{quote_at_length, rule_for},
     logs::{self, Stage},
@@ -44,11 +44,11 @@ pub(super) fn not_set_up(evidence: &Evidence) -> Option<Verdict> {
     }
     if is_of_sandbox(newest) {
         let event = most_telling(Stage::Sandbox, &errors, is_of_sandbox).unwrap_or(newest);
-        return Some(sandbox(evidence, event).scoped(Scope::Ongoing));
+        return Some(sandbox(evidence, event).scoped(OccurrenceUnit::Ongoing));
     }
     let specific = most_telling(Stage::Mount, &errors, |event| is_of_volume(event) && !is_only_a_time_out(event));
     let event = specific.or(changing_ownership(evidence)).unwrap_or(newest);
-    Some(volume(event).scoped(Scope::Ongoing))
+    Some(volume(event).scoped(OccurrenceUnit::Ongoing))
 }
 
 /// The newest error of a kind. If that is a bare time-out or retry, one that alternates with it says more.

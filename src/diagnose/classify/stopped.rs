@@ -1,7 +1,7 @@
 //! The platform stopped, refused or lost the whole pod.
 
 use super::{
-    Ending, Evidence, EvidenceSource, Facts, Failed, Ruling, Scope, Verdict, Words,
+    Ending, Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Ruling, Verdict, Words,
     eviction::EvictedFor,
     evidence::SLACK,
     failed::{of_duration, quote, rule_for},
@@ -40,7 +40,7 @@ pub(super) struct Stop {
 }
 
 pub(super) fn ended_with_its_pod(evidence: &Evidence, ending: &Ending) -> Option<Ruling> {
-    let stop = pod_stop(evidence).filter(|stop| stop.verdict.scope != Scope::Ongoing)?;
+    let stop = pod_stop(evidence).filter(|stop| stop.verdict.scope != OccurrenceUnit::Ongoing)?;
     // A kubelet's condition is stamped only once the containers are down, hence the pod's grace.
     let ended_before = |at| ending.run.finished.is_some_and(|finished| finished < at - SLACK);
     let began = stop.at.map(|at| if evidence.pod.deletion().is_some() { at } else { at - evidence.pod.template.grace });
@@ -51,7 +51,7 @@ pub(super) fn ended_with_its_pod(evidence: &Evidence, ending: &Ending) -> Option
 
 pub(super) fn pod_stop(evidence: &Evidence) -> Option<Stop> {
     let pod = evidence.pod;
-    let once = Scope::Pod(pod.created);
+    let once = OccurrenceUnit::Pod(pod.created);
     let at = pod.disruption().and_then(|disruption| disruption.since);
     let by_status = pod.stopped().and_then(|stopped| {
         let verdict = by_reason(evidence, &stopped.reason, &stopped.message)?;
@@ -167,7 +167,7 @@ pub(super) fn dead_sandbox(evidence: &Evidence, ending: &Ending) -> Option<Rulin
         return None;
     }
     let verdict = stopped(Cause::SandboxFailed, PodStop::SandboxDied).at_most(Confidence::Medium);
-    Some(verdict.citing_events([event]).scoped(Scope::Pod(finished)).into())
+    Some(verdict.citing_events([event]).scoped(OccurrenceUnit::Pod(finished)).into())
 }
 
 impl PodStop {

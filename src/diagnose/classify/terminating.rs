@@ -1,6 +1,6 @@
 //! A deleted pod that does not go away.
 
-use super::{Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, failed::quote, logs::Stage};
+use super::{Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words, failed::quote, logs::Stage};
 use crate::{
     cause::{Cause, Confidence},
     model::{Name, Seconds},
@@ -39,7 +39,7 @@ pub(super) fn stuck(evidence: &Evidence) -> Option<Verdict> {
     let verdict = Verdict::proven(Cause::StuckTerminating, Facts::Deletion(facts))
         .citing_events(kill_error)
         .citing(EvidenceSource::Status, "The pod has a deletionTimestamp and still exists.");
-    Some(verdict.at_most(confidence).scoped(Scope::Ongoing))
+    Some(verdict.at_most(confidence).scoped(OccurrenceUnit::Ongoing))
 }
 
 impl StuckDeletion {

@@ -1,7 +1,7 @@
 //! A container that is known to be in trouble, although nothing says how its runs have ended.
 
 use super::{
-    Evidence, EvidenceSource, Facts, Failed, Scope, Verdict, Words, error_remedy,
+    Evidence, EvidenceSource, Facts, Failed, OccurrenceUnit, Verdict, Words, error_remedy,
     failed::quote,
     logs::{self, LoggedError, Process},
     probe_answer::{FailedProbe, ProbeKind},
@@ -62,7 +62,7 @@ pub(super) fn trouble(evidence: &Evidence, container: &Container, status: &Conta
         .or_else(untold)?;
     let shown = (!evidence.pod.lacks(UnknownFields::STATUS) && !matches!(&**reason, "Running" | RESTARTED))
         .then_some(&**reason);
-    Some(found.of(container).citing_all(EvidenceSource::Status, shown).scoped(Scope::Ongoing))
+    Some(found.of(container).citing_all(EvidenceSource::Status, shown).scoped(OccurrenceUnit::Ongoing))
 }
 
 fn verdict(cause: Cause, confidence: Confidence, facts: Unseen) -> Verdict {

@@ -36,7 +36,7 @@ pub struct Verdict {
     pub confidence: Confidence,
     /// Absent for a cause of the whole pod.
     pub container: Option<Name>,
-    pub scope: Scope,
+    pub scope: OccurrenceUnit,
     pub facts: Facts,
     pub evidence: Vec<(EvidenceSource, String)>,
     /// Whether the platform has proved it, so that no log or late Event could change it.
@@ -45,7 +45,7 @@ pub struct Verdict {
 
 /// What counts as one occurrence.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scope {
+pub enum OccurrenceUnit {
     Run,
     /// A state that lasts until it is put right.
     Ongoing,
@@ -103,7 +103,15 @@ pub enum EvidenceSource {
 
 impl Verdict {
     pub fn new(cause: Cause, confidence: Confidence, facts: Facts) -> Self {
-        Self { cause, confidence, container: None, scope: Scope::Run, facts, evidence: Vec::new(), proven: false }
+        Self {
+            cause,
+            confidence,
+            container: None,
+            scope: OccurrenceUnit::Run,
+            facts,
+            evidence: Vec::new(),
+            proven: false,
+        }
     }
 
     /// A verdict that the platform's own word settles.
@@ -115,7 +123,7 @@ impl Verdict {
         Self { container: Some(container.name.clone()), ..self }
     }
 
-    pub fn scoped(self, scope: Scope) -> Self {
+    pub fn scoped(self, scope: OccurrenceUnit) -> Self {
         Self { scope, ..self }
     }
 

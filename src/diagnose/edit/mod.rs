@@ -112,11 +112,7 @@ impl FromIterator<Self> for Edit {
     }
 }
 
-fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key, without_nulls(it))).collect()
-        }
-        other => other,
-    }
+fn without_nulls(mut value: Value) -> Value {
+    crate::model::drop_nulls(&mut value);
+    value
 }

@@ -25,7 +25,7 @@ static TAG: LazyRegex = LazyRegex::new(concat!(
 
 /// The lines that are not blank, without their prefixes, and with each process's trace in one piece.
 pub fn plain_lines(log: &str) -> Vec<&str> {
-    let mut lines: Vec<_> = log.lines().map(str::trim_end).map(Written::of).collect();
+    let mut lines: Vec<_> = log.lines().map(str::trim_end).map(PrefixedLine::of).collect();
     for prefix in prefixes_of_frames(&lines) {
         prefix.take_off(&mut lines);
     }
@@ -33,13 +33,13 @@ pub fn plain_lines(log: &str) -> Vec<&str> {
     untangled(lines)
 }
 
-struct Written<'a> {
+struct PrefixedLine<'a> {
     /// Tells one process from another. Empty for a line without a tag.
     writer: &'a str,
     text: &'a str,
 }
 
-impl<'a> Written<'a> {
+impl<'a> PrefixedLine<'a> {
     fn of(line: &'a str) -> Self {
         let may_have_a_tag = line.starts_with(['(', '[']) || line.contains('|');
         let end = may_have_a_tag.then(|| TAG.start_of("text", line)).flatten().unwrap_or(0);
@@ -51,7 +51,7 @@ impl<'a> Written<'a> {
 }
 
 /// Any other prefix gives itself away by standing before a stack frame.
-fn prefixes_of_frames<'a>(lines: &[Written<'a>]) -> Vec<Prefix<'a>> {
+fn prefixes_of_frames<'a>(lines: &[PrefixedLine<'a>]) -> Vec<Prefix<'a>> {
     let mut prefixes: Vec<Prefix> = Vec::new();
     for line in lines {
         if prefixes.len() < MOST_PREFIXES && prefixes.iter().all(|known| known.rest_of(line.text).is_none()) {
@@ -101,7 +101,7 @@ impl<'a> Prefix<'a> {
     }
 
     /// A logger's header stays on ordinary lines for its level, and on a trace that is only a warning.
-    fn take_off(&self, lines: &mut [Written]) {
+    fn take_off(&self, lines: &mut [PrefixedLine]) {
         let level = level::split(&format!("{} ", self.sample)).map(|(level, _)| level);
         if level.is_some_and(|level| level < Level::Error) {
             return;
@@ -121,9 +121,9 @@ impl<'a> Prefix<'a> {
 }
 
 /// Workers that crash together take turns to write, so a line that continues a trace goes back to its writer's last.
-fn untangled(lines: Vec<Written<'_>>) -> Vec<&str> {
+fn untangled(lines: Vec<PrefixedLine<'_>>) -> Vec<&str> {
     let mut blocks: Vec<(&str, Vec<&str>)> = Vec::new();
-    for Written { writer, text } in lines {
+    for PrefixedLine { writer, text } in lines {
         let own = blocks.iter().rposition(|(known, _)| *known == writer);
         let continues = |at: &usize| blocks[*at].1.last().is_some_and(|last| line::continues_a_trace(last, text));
         let continued = own.filter(continues);

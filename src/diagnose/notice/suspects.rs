@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::{
     cause::Cause,
-    diagnose::classify::{Scope, Verdict},
+    diagnose::classify::{OccurrenceUnit, Verdict},
     model::{Container, ContainerStatus, Name, ObjectKey, Pod, Role, Seconds, Time, Uid},
 };
 
@@ -157,7 +157,8 @@ impl Suspects {
         let is_time = match episode.reported {
             None => now - episode.since >= wait,
             Some(reported) => {
-                verdict.scope == Scope::Ongoing && now - reported >= (reported - episode.since).clamp(120, 1800)
+                verdict.scope == OccurrenceUnit::Ongoing
+                    && now - reported >= (reported - episode.since).clamp(120, 1800)
             }
         };
         if is_time {

@@ -19,7 +19,10 @@ pub(super) fn in_workload<'a>(subject: &'a Subject<'a>) -> (Vec<Mistake>, Vec<Qu
     let mut found = Vec::new();
     for symptom in &subject.symptoms.all {
         let of_checks = run(|check| if let Check::Symptom(find) = check { find(subject, symptom) } else { None });
-        let all = of_checks.chain(on_the_way(subject, symptom)).chain(in_the_object_at_fault(subject, symptom));
+        let all = of_checks
+            .chain(of_a_variable(subject, symptom))
+            .chain(on_the_way(subject, symptom))
+            .chain(in_the_object_at_fault(subject, symptom));
         found.extend(all.map(|it| Mistake { rests_on_a_symptom: true, ..it.predicting([symptom.clone()]) }));
     }
     let lacked = subject.world.missed();
@@ -67,6 +70,12 @@ pub fn policy_of<'a>(world: &World<'a>, object: &Reference) -> PodPolicy<'a> {
 fn in_service(world: &World, service: &Service) -> Vec<Mistake> {
     let ports = service.ports.iter().map(|(port, _)| Some(*port)).chain(service.ports.is_empty().then_some(None));
     ports.flat_map(|port| at(&Destination { world, host: Host::Service(service), port, call: None })).collect()
+}
+
+fn of_a_variable(subject: &Subject, symptom: &Symptom) -> Vec<Mistake> {
+    let Some(lacking) = subject.lacking(symptom) else { return Vec::new() };
+    let found = run(|check| if let Check::Variable(find) = check { find(subject, &lacking) } else { None });
+    found.map(|mistake| lacking.hedged(mistake)).collect()
 }
 
 fn in_the_object_at_fault(subject: &Subject, symptom: &Symptom) -> Vec<Mistake> {

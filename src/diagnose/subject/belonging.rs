@@ -8,7 +8,10 @@ use super::{
     Subject,
     names::{self, Closest},
 };
-use crate::model::{Labels, NameIndex, spec::ConfigMap};
+use crate::{
+    diagnose::world::World,
+    model::{Labels, NameIndex, spec::ConfigMap},
+};
 
 const RELEASE: &str = "app.kubernetes.io/instance";
 /// The last parts of the keys of labels that say which release an object is of, and which stage, region or tenant.
@@ -74,16 +77,7 @@ impl<'a> Subject<'a> {
         let has_one_more_word = name
             .rsplit_once('-')
             .is_some_and(|(stem, last)| self.prefixes().contains(&stem) && !names::is_a_stage(last));
-        has_one_more_word && self.labels_of_service(name).is_some_and(|labels| self.may_own(&labels))
-    }
-
-    /// Its own labels, those that it selects, and those of the pods behind it.
-    pub fn labels_of_service(&self, name: &str) -> Option<LabelPairs<'a>> {
-        let cluster = self.world.cluster;
-        let service = cluster.services.get(self.world.namespace, name)?;
-        let behind_it = cluster.workloads_behind(service).filter(|owner| owner.rollout.wanted > 0);
-        let of_pods = behind_it.flat_map(|owner| owner.pod_labels.iter()).chain(service.selector.iter());
-        Some(labels_of(&self.world.service(name)?.metadata).into_iter().chain(of_pods).collect())
+        has_one_more_word && labels_of_service(self.world, name).is_some_and(|labels| self.may_own(&labels))
     }
 
     /// False if one of these labels puts its object elsewhere than the workload.
@@ -91,6 +85,15 @@ impl<'a> Subject<'a> {
         let own = self.labels().into_iter().chain(self.owner.map(|owner| &owner.labels)).flat_map(Labels::iter);
         belong_together(&own.collect(), theirs)
     }
+}
+
+/// Its own labels, those that it selects, and those of the pods behind it.
+pub fn labels_of_service<'a>(world: &World<'a>, name: &str) -> Option<LabelPairs<'a>> {
+    let cluster = world.cluster;
+    let service = cluster.services.get(world.namespace, name)?;
+    let behind_it = cluster.workloads_behind(service).filter(|owner| owner.rollout.wanted > 0);
+    let of_pods = behind_it.flat_map(|owner| owner.pod_labels.iter()).chain(service.selector.iter());
+    Some(labels_of(&world.service(name)?.metadata).into_iter().chain(of_pods).collect())
 }
 
 pub fn labels_of(metadata: &ObjectMeta) -> LabelPairs<'_> {

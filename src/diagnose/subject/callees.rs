@@ -27,13 +27,13 @@ const KINDS_OF_SERVER: [(&[&str], u16); 10] = [
 const PORTS_OF_HTTP: [u16; 2] = [9200, 2379];
 
 /// A server that a setting names.
-struct Candidate {
+struct NamedServer {
     server: Endpoint,
     /// Its row in `KINDS_OF_SERVER`.
     kind: Option<usize>,
 }
 
-impl Candidate {
+impl NamedServer {
     fn of(setting: &Setting, subject: &Subject) -> Option<Self> {
         let server = Endpoint { host: setting.server()?.0.into(), port: setting.port(subject) };
         let scheme = setting.value.split_once("://").map_or("", |(scheme, _)| scheme);
@@ -57,8 +57,8 @@ impl<'a> Subject<'a> {
     pub fn servers_in_its_settings(&self) -> Vec<Endpoint> {
         let call = self.symptoms.failed_call.as_ref();
         let kinds: Vec<_> = call.iter().flat_map(|call| call.words()).filter_map(kind_named_by).collect();
-        let mut candidates: Vec<_> = self.settings().iter().filter_map(|it| Candidate::of(it, self)).collect();
-        let is_meant = |it: &Candidate| {
+        let mut candidates: Vec<_> = self.settings().iter().filter_map(|it| NamedServer::of(it, self)).collect();
+        let is_meant = |it: &NamedServer| {
             call.is_some_and(|call| call.mentions(&it.server.host)) || it.kind.is_some_and(|kind| kinds.contains(&kind))
         };
         if candidates.iter().any(is_meant) {
@@ -66,10 +66,10 @@ impl<'a> Subject<'a> {
         } else if !kinds.is_empty() {
             candidates.retain(|it| it.kind.is_none());
         } else if call.is_some_and(|call| call.how == CallFailure::ErrorAnswer) {
-            candidates.retain(Candidate::may_speak_http);
+            candidates.retain(NamedServer::may_speak_http);
         }
         let mut servers = Vec::new();
-        for Candidate { server, .. } in candidates {
+        for NamedServer { server, .. } in candidates {
             if !servers.contains(&server) {
                 servers.push(server);
             }

@@ -17,7 +17,7 @@ pub mod variables;
 
 use std::cell::OnceCell;
 
-pub use belonging::{belong_together, labels_of, sets_apart};
+pub use belonging::{belong_together, labels_of, labels_of_service, sets_apart};
 pub use destination::{Call, Destination};
 pub use mounts::{MountedVolume, is_a_shared_directory};
 pub use probes::ProbeInSpec;
@@ -27,7 +27,8 @@ pub use rollouts::RolloutStep;
 use serde_json::Value;
 pub use servers::{Server, explain_command};
 pub use settings::Setting;
-pub use sharing::calls;
+pub use sharing::{calls, may_be_called};
+pub use variables::Lacking;
 
 use super::{
     classify::Failed,

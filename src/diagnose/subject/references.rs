@@ -12,7 +12,7 @@ use crate::{
     diagnose::{edit::Edit, review::Mistake, symptoms::Symptom, world::Lookup},
     model::{
         Field,
-        spec::{Controller, PodSpec},
+        spec::{ConfigMap, Controller, PodSpec},
     },
 };
 
@@ -80,7 +80,8 @@ impl<'a> Subject<'a> {
         let (before, now) = (names_in(rollout.spec_before), names_in(rollout.spec_now));
         let mut changed = before.iter().zip(&now).filter(|(before, now)| before != now);
         let (old, _) = changed.next().filter(|(_, new)| *new == name && before.len() == now.len())?;
-        if changed.any(|(other, new)| other != old || new != name) {
+        let is_gone = || matches!(self.world.get::<ConfigMap>(Kind::ConfigMap, old), Lookup::Absent);
+        if changed.any(|(other, new)| other != old || new != name) || kind == "ConfigMap" && is_gone() {
             return None;
         }
         let finding = format!("Revision {} used {kind} {old}.", rollout.from.number);

@@ -42,15 +42,10 @@ impl<'a> Resource<'a> {
         self.world.cluster.owner(self.this.key(self.world.namespace))
     }
 
-    /// By name, if it is a claim. A pod that has finished holds on to its claims too.
+    /// None, unless it is a claim.
     pub fn pods_that_mount_it(&self) -> Vec<&'a Pod> {
-        let pods = (self.kind == Some(Kind::PersistentVolumeClaim)).then(|| self.world.cluster.pods());
-        let mounts_it = |pod: &&Pod| {
-            pod.namespace() == self.world.namespace && pod.template.claims.iter().any(|it| it.claim == self.this.name)
-        };
-        let mut pods: Vec<_> = pods.into_iter().flatten().map(|pod| &**pod).filter(mounts_it).collect();
-        pods.sort_by_key(|pod| &pod.name);
-        pods
+        let is_a_claim = self.kind == Some(Kind::PersistentVolumeClaim);
+        if is_a_claim { self.world.cluster.pods_that_mount(self.world.namespace, &self.this.name) } else { Vec::new() }
     }
 
     /// What is known of it, if it is about to be deployed.

@@ -93,6 +93,13 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Setting<'a> {
+    /// Each key, as if it were loaded as a variable.
+    pub(super) fn all_in(config_map: &'a ConfigMap) -> impl Iterator<Item = Self> {
+        config_map.keys().into_iter().filter_map(move |key| {
+            Some(Self { holder: Holder::Key { config_map, key, is_a_variable: true }, value: config_map.value(key)? })
+        })
+    }
+
     pub fn place(&self, subject: &Subject) -> Place {
         self.place_in(&subject.field())
     }
@@ -108,7 +115,7 @@ impl<'a> Setting<'a> {
     }
 
     /// POSTGRES_USER or `driver:` may well be "postgres" too.
-    fn names_a_server(&self, host: &str) -> bool {
+    pub(super) fn names_a_server(&self, host: &str) -> bool {
         self.offsets_of_host(host).into_iter().any(|at| {
             let (before, after) = (&self.value[..at], &self.value[at + host.len()..]);
             let line = before.rsplit('\n').next().unwrap_or_default();
@@ -216,7 +223,7 @@ impl<'a> Setting<'a> {
     }
 }
 
-fn is_of_a_host(c: char) -> bool {
+pub(super) fn is_of_a_host(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-._".contains(c)
 }
 

@@ -5,13 +5,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{Subject, names};
+use super::{Setting, Subject, names, settings::is_of_a_host};
 use crate::{
     cluster::Kind,
-    diagnose::gather,
+    diagnose::{
+        gather,
+        world::{self, Lookup, World},
+    },
     model::{
         Owner, Pod, Service,
-        spec::{PodSpec, PodTemplate},
+        spec::{ConfigMap, Controller, PodSpec, PodTemplate},
     },
 };
 
@@ -40,7 +43,8 @@ impl Subject<'_> {
         let owners = neighbours.owners_using(&key).filter(is_in_use).take(USERS_COUNTED);
         let by_template = owners.map(|owner| gather::workload_of_owner(cluster, owner).name.to_string());
 
-        let mut users = self.users_among(neighbours.pods_without_a_template(), |spec| spec.references().contains(&key));
+        let mut users =
+            self.users_among(neighbours.pods_without_a_template(), |spec| Some(spec.references().contains(&key)));
         users.names.extend(by_template.filter(|user| *user != self.failed.workload.name.to_string()));
         // Of saved files, only what they hold is judged.
         let is_listed = |kind| cluster.has_listed(kind, self.world.namespace);
@@ -51,8 +55,10 @@ impl Subject<'_> {
     /// Only a client that works shows that the Service does.
     pub fn shares_service(&self, service: &Service) -> Option<String> {
         let is_a_client = |pod: &&Pod| pod.is_working(self.world.now) && !service.selects(&pod.labels);
-        self.users_among(self.world.neighbours().pods().filter(is_a_client), |spec| calls(spec, &service.name))
-            .in_words()
+        self.users_among(self.world.neighbours().pods().filter(is_a_client), |spec| {
+            calls(self.world, spec, &service.name)
+        })
+        .in_words()
     }
 
     /// Whether replicas of the failing workload itself work with the object as it is.
@@ -64,7 +70,11 @@ impl Subject<'_> {
     }
 
     /// Reads the first pod of each other workload.
-    fn users_among<'p>(&self, pods: impl Iterator<Item = &'p Pod>, uses_it: impl Fn(&PodSpec) -> bool) -> Users {
+    fn users_among<'p>(
+        &self,
+        pods: impl Iterator<Item = &'p Pod>,
+        uses_it: impl Fn(&PodSpec) -> Option<bool>,
+    ) -> Users {
         let (mut users, mut seen) = (Users::default(), BTreeSet::from([self.failed.workload.name.to_string()]));
         for pod in pods {
             let workload = gather::workload_of_pod(self.world.cluster, pod).name.to_string();
@@ -74,8 +84,8 @@ impl Subject<'_> {
             if seen.len() > 1 + PODS_READ {
                 return Users { is_partial: true, ..users };
             }
-            match self.world.get::<PodTemplate>(Kind::Pod, &pod.name).found() {
-                Some(pod) => users.names.extend(uses_it(&pod.spec).then_some(workload)),
+            match self.world.get::<PodTemplate>(Kind::Pod, &pod.name).found().and_then(|pod| uses_it(&pod.spec)) {
+                Some(is_a_user) => users.names.extend(is_a_user.then_some(workload)),
                 None => users.is_partial = true,
             }
         }
@@ -93,9 +103,37 @@ impl Users {
     }
 }
 
-/// Whether a variable or argument of the pod names this Service as a host.
-pub fn calls(spec: &PodSpec, service: &str) -> bool {
-    let texts = spec.all_containers().flat_map(|container| container.texts());
-    let mut words = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c)));
-    words.any(|word| word.split('.').next() == Some(service))
+/// Whether a variable, argument or ConfigMap of the pod names this Service as a host. `None` if that is unknown.
+pub fn calls(world: &World, spec: &PodSpec, service: &str) -> Option<bool> {
+    let is_its_name = |word: &&str| {
+        word.split('.').next() == Some(service)
+            && world::resolve(word, None, world.namespace, None, world.cluster).means(world.namespace, service)
+    };
+    let hosts_in = |text| str::split(text, |c| !is_of_a_host(c)).filter(is_its_name);
+    if spec.all_containers().flat_map(|container| container.texts()).flat_map(hosts_in).next().is_some() {
+        return Some(true);
+    }
+    let mut is_known = true;
+    for used in spec.uses().iter().filter(|it| it.kind == "ConfigMap") {
+        match world.get::<ConfigMap>(Kind::ConfigMap, &used.source.name) {
+            Lookup::Found(config_map) => {
+                let mut settings = Setting::all_in(config_map);
+                if settings.any(|it| hosts_in(it.value).any(|host| it.names_a_server(host))) {
+                    return Some(true);
+                }
+            }
+            // Of saved files, only what they hold is judged.
+            Lookup::Unknown => is_known = !world.proves_absence(),
+            Lookup::Absent => {}
+        }
+    }
+    is_known.then_some(false)
+}
+
+/// Whether any workload of the namespace calls this Service, or one that could not be read may.
+pub fn may_be_called(world: &World, service: &str) -> bool {
+    WORKLOADS.into_iter().any(|kind| match world.all::<Controller>(kind) {
+        Some(all) => all.iter().filter_map(|it| it.spec.pod_spec()).any(|it| calls(world, it, service) != Some(false)),
+        None => world.proves_absence(),
+    })
 }

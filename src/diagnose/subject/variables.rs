@@ -5,14 +5,16 @@ use serde_json::json;
 use super::Subject;
 use crate::{
     api::FixKind,
+    cluster::Kind,
     diagnose::{
         edit::Edit,
         review::Mistake,
         symptoms::{Mention, Symptom},
+        world::Lookup,
     },
     model::{
         Field,
-        spec::{ConfigMap, ContainerSpec, EnvVar, SourceRef, ValueFrom},
+        spec::{ConfigMap, ContainerSpec, EnvFrom, EnvVar, SourceRef, ValueFrom},
     },
 };
 
@@ -36,9 +38,19 @@ pub struct Lacking<'a, 's> {
     pub loaded: Vec<LoadedKey<'a>>,
     /// The container's `env`.
     pub env: Field,
+    /// A source in `envFrom` whose keys are unknown, unless the error itself says that the variable is not set.
+    may_be_in: Option<&'a EnvFrom>,
 }
 
 impl Lacking<'_, '_> {
+    /// A variable in `env` would override the one that the container may be getting.
+    pub fn hedged(&self, mistake: Mistake) -> Mistake {
+        match self.may_be_in {
+            Some(source) => mistake.proven_if(false).only_if(&format!("{source} has no {}", self.name)),
+            None => mistake,
+        }
+    }
+
     pub fn mistake(&self, field: Field, finding: impl Into<String>, remedy: impl Into<String>) -> Mistake {
         Mistake::new(field, finding, remedy).given(format!("{} asks for {}.", self.container.name, self.name))
     }
@@ -79,7 +91,20 @@ impl<'a> Subject<'a> {
         let container = self.container()?;
         let loaded = self.loaded_keys(container);
         let is_set = container.variable(name).is_some() || loaded.iter().any(|key| key.variable == *name);
-        (!is_set).then(|| Lacking { name, mention: *mention, container, loaded, env: self.field().at("env") })
+        let is_unknown = |source: &&EnvFrom| {
+            let config_map =
+                source.config_map_ref.as_ref().map(|it| self.world.get::<ConfigMap>(Kind::ConfigMap, &it.name));
+            matches!(config_map, None | Some(Lookup::Unknown))
+        };
+        let may_be_in = container.env_from.iter().find(is_unknown).filter(|_| *mention == Mention::Named);
+        (!is_set).then(|| Lacking {
+            name,
+            mention: *mention,
+            container,
+            loaded,
+            env: self.field().at("env"),
+            may_be_in,
+        })
     }
 
     pub fn loaded_keys(&self, container: &ContainerSpec) -> Vec<LoadedKey<'a>> {

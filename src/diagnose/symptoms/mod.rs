@@ -187,10 +187,11 @@ impl Symptoms {
     pub fn of(verdict: &Verdict, failed: &Failed, log: &Log) -> Self {
         use Cause::*;
         let mut symptoms = Self::default();
-        let log = if let Log::Read { text, .. } = log { text } else { "" };
+        // A borrowed log shows the error that has ended each run, but not what else happened in this one.
+        let (any_log, log) = (log.text().unwrap_or_default(), if let Log::Read { text, .. } = log { text } else { "" });
         symptoms.add_of_the_platform(verdict, failed);
         symptoms.add_of_a_probe(verdict, failed, log);
-        symptoms.add_of_an_error(verdict, failed, log);
+        symptoms.add_of_an_error(verdict, failed, any_log);
 
         let is_declared = matches!(verdict.facts, Facts::Declared(_));
         let has_crashed = is_declared || matches!(verdict.cause, ConfigError | ApplicationError | ApplicationPanic);

@@ -24,6 +24,17 @@ impl<'a> Host<'a> {
     pub fn service(&self) -> Option<&'a Service> {
         if let Self::Service(service) = self { Some(service) } else { None }
     }
+
+    /// Whether it stands for this Service, which need not exist.
+    pub fn means(&self, namespace: &str, name: &str) -> bool {
+        match self {
+            Self::Service(it) | Self::Incomplete(it) => (&*it.namespace, &*it.name) == (namespace, name),
+            Self::NoService { namespace: its_namespace, name: its_name } => {
+                (&**its_namespace, &**its_name) == (namespace, name)
+            }
+            Self::Other => false,
+        }
+    }
 }
 
 /// `own` is the pod's namespace.

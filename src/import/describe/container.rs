@@ -9,13 +9,13 @@ use super::port;
 use crate::{
     import::{
         clock,
-        outline::{Entry, Outline},
+        outline::{Outline, OutlineEntry},
         regex,
     },
     text,
 };
 
-pub fn spec(Entry { key: name, below, .. }: Entry) -> Value {
+pub fn spec(OutlineEntry { key: name, below, .. }: OutlineEntry) -> Value {
     let probe = |key: &str| below.get(key).and_then(|entry| probe(&entry.whole_text()));
     let (command, args) = command_line(below);
     json!({
@@ -104,7 +104,7 @@ fn words_of(command: &str) -> Vec<&str> {
     }
 }
 
-fn variable(entry: Entry) -> Value {
+fn variable(entry: OutlineEntry) -> Value {
     static OF_A_KEY: LazyLock<Regex> =
         LazyLock::new(|| regex(r"^<set to the key '(.*)' (in secret|of config map) '(.*)'>\s+Optional: (\w+)$"));
     static OF_A_FIELD: LazyLock<Regex> =
@@ -140,7 +140,7 @@ fn mount(line: &str) -> Option<Value> {
 }
 
 /// Whether the text ends, or was trimmed, before it says how the container's runs have ended.
-pub fn is_cut_short(Entry { below, .. }: Entry) -> bool {
+pub fn is_cut_short(OutlineEntry { below, .. }: OutlineEntry) -> bool {
     let lacks_its_code =
         |key: &str| below.get(key).is_some_and(|it| it.value == "Terminated" && !it.below.has("Exit Code"));
     let lacks_its_run = below.below("State").text("Reason") == Some("CrashLoopBackOff")
@@ -153,7 +153,7 @@ pub fn is_cut_short(Entry { below, .. }: Entry) -> bool {
 }
 
 /// `None` until a node has taken the pod up.
-pub fn status(entry @ Entry { key: name, below, .. }: Entry) -> Option<Value> {
+pub fn status(entry @ OutlineEntry { key: name, below, .. }: OutlineEntry) -> Option<Value> {
     if is_cut_short(entry) {
         let reason = ["Last State", "State"].iter().find_map(|key| below.below(key).text("Reason"));
         return Some(
@@ -170,8 +170,8 @@ pub fn status(entry @ Entry { key: name, below, .. }: Entry) -> Option<Value> {
     }))
 }
 
-fn state(Entry { value: name, below, .. }: Entry, id: Option<&str>) -> Value {
-    let (reason, message) = (below.text("Reason"), below.get("Message").map(Entry::whole_text));
+fn state(OutlineEntry { value: name, below, .. }: OutlineEntry, id: Option<&str>) -> Value {
+    let (reason, message) = (below.text("Reason"), below.get("Message").map(OutlineEntry::whole_text));
     let [started, finished] = ["Started", "Finished"].map(|key| clock::stamp(below.text(key).and_then(clock::time)));
     match (name, below.text("Exit Code").and_then(|code| code.parse::<i32>().ok())) {
         ("Running", _) => json!({"running": {"startedAt": started}}),

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     clock,
-    command::Command,
+    command::PastedCommand,
     events::{self, EventRow},
     outline::Outline,
 };
@@ -58,7 +58,7 @@ pub fn begins(lines: &[&str]) -> bool {
 }
 
 /// `None` for a kind that no rule reads, such as a Secret.
-pub fn read(lines: &[String], command: &Command) -> Result<Option<Described>, String> {
+pub fn read(lines: &[String], command: &PastedCommand) -> Result<Option<Described>, String> {
     let outline = Outline(lines);
     let is_a_quota = outline.entries().any(|entry| entry.line.split_whitespace().eq(["Resource", "Used", "Hard"]));
     let kind = KINDS.iter().find(|(key, _)| outline.has(key)).map(|(_, kind)| *kind);
@@ -99,7 +99,7 @@ pub fn read(lines: &[String], command: &Command) -> Result<Option<Described>, St
     }))
 }
 
-fn metadata(kind: Kind, outline: Outline, command: &Command) -> Value {
+fn metadata(kind: Kind, outline: Outline, command: &PastedCommand) -> Value {
     let asked_for = Some(&*command.namespace).filter(|it| !it.is_empty());
     let namespace = outline.text("Namespace").or(asked_for).unwrap_or(UNKNOWN_NAMESPACE);
     let owner = outline.text("Controlled By").and_then(|it| it.split_once('/')).map(|(kind, name)| {

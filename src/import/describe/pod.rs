@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{Described, conditions, container, pod_spec};
 use crate::{
     import::{
-        clock::{self, Moment},
+        clock::{self, DescribedAt},
         events,
-        outline::{Entry, Outline},
+        outline::{Outline, OutlineEntry},
     },
     model::{Seconds, Time, UnknownFields},
     text,
@@ -47,7 +47,7 @@ pub fn read(outline: Outline) -> Value {
     json!({
         "spec": spec,
         "status": {
-            "phase": phase, "reason": outline.text("Reason"), "message": outline.get("Message").map(Entry::whole_text),
+            "phase": phase, "reason": outline.text("Reason"), "message": outline.get("Message").map(OutlineEntry::whole_text),
             "startTime": clock::stamp(outline.text("Start Time").and_then(clock::time)), "podIP": outline.text("IP"),
             "conditions": all_conditions, "initContainerStatuses": init, "containerStatuses": main,
             "overdueBy": text::between(status, "(lasts ", ")").map(clock::age),
@@ -69,7 +69,7 @@ fn restart_policy(outline: Outline, statuses: &[Value]) -> &'static str {
     }
 }
 
-pub fn complete(described: &mut Described, moment: Moment) {
+pub fn complete(described: &mut Described, moment: DescribedAt) {
     let Described { object: pod, events, .. } = described;
     if let Some(overdue) = pod["status"]["overdueBy"].take().as_i64() {
         pod["metadata"]["deletionTimestamp"] = clock::stamp(moment.time - overdue);
@@ -104,7 +104,7 @@ pub fn complete(described: &mut Described, moment: Moment) {
 }
 
 /// A coarse age cannot show whether a kill came just before the end of a run, so it is taken to, where it can have.
-fn fit_kills_to_their_runs(Described { object: pod, events, .. }: &mut Described, moment: Moment) {
+fn fit_kills_to_their_runs(Described { object: pod, events, .. }: &mut Described, moment: DescribedAt) {
     let statuses = pod["status"]["containerStatuses"].as_array().cloned().unwrap_or_default();
     for event in events.iter_mut().filter(|event| matches!(&*event.reason, "Killing" | "FailedPostStartHook")) {
         let own = statuses.iter().find(|it| event.container.as_deref().is_none_or(|name| it["name"] == name));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{container, labels};
 use crate::{
-    import::outline::{Entry, Outline},
+    import::outline::{Outline, OutlineEntry},
     model::UnknownFields,
 };
 
@@ -52,7 +52,7 @@ pub fn read(outline: Outline) -> Value {
     })
 }
 
-fn volume(Entry { key: name, below, .. }: Entry) -> Value {
+fn volume(OutlineEntry { key: name, below, .. }: OutlineEntry) -> Value {
     let optional = below.text("Optional") == Some("true");
     let (key, source) = match below.text("Type").and_then(|it| it.split(' ').next()).unwrap_or_default() {
         "ConfigMap" => ("configMap", json!({"name": below.text("Name"), "optional": optional})),

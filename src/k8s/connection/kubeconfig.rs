@@ -22,12 +22,12 @@ use crate::{error::Error, text};
 
 /// The files in the order of their precedence: the first to define a name wins.
 #[derive(Default)]
-pub struct Files {
+pub struct KubeconfigFiles {
     found: Vec<(PathBuf, Kubeconfig)>,
     missing: Vec<PathBuf>,
 }
 
-impl Files {
+impl KubeconfigFiles {
     /// The file of `--kubeconfig` must exist. Those of KUBECONFIG need not.
     pub fn read(flag: Option<&Path>) -> Result<Self, Error> {
         let mut files = Self::default();

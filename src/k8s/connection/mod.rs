@@ -13,13 +13,13 @@ use std::path::Path;
 
 use kube::{Client, Config};
 
-use self::kubeconfig::Files;
+use self::kubeconfig::KubeconfigFiles;
 pub use self::kubeconfig::paths as kubeconfig_paths;
 use crate::{error::Error, text};
 
 /// From this kubeconfig or the usual ones, or else from the pod's service account.
 pub async fn load_config(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Config, Error> {
-    let files = Files::read(kubeconfig)?;
+    let files = KubeconfigFiles::read(kubeconfig)?;
     let chosen = context.filter(|name| !name.is_empty());
     let Some(context) = chosen.or(files.current_context()) else {
         if kubeconfig.is_some() || std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
@@ -37,7 +37,7 @@ pub async fn load_config(kubeconfig: Option<&Path>, context: Option<&str>) -> Re
 }
 
 pub fn current_context(kubeconfig: Option<&Path>) -> Option<String> {
-    Files::read(kubeconfig).ok()?.current_context().map(Into::into)
+    KubeconfigFiles::read(kubeconfig).ok()?.current_context().map(Into::into)
 }
 
 pub fn client_for(config: Config) -> Result<Client, Error> {

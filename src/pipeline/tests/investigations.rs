@@ -43,6 +43,30 @@ fn five_hundred_failing_replicas_cause_as_many_requests_as_one() {
 }
 
 #[test]
+fn a_declared_cause_keeps_its_mistake_when_a_later_replica_borrows_the_log() {
+    let declared = |number| {
+        let mut pod = crashed_pod(number, &misspelt());
+        pod["metadata"]["annotations"] = json!({"poddiag.dev/exit-codes": "1=ConfigError"});
+        pod
+    };
+    let (objects, reads) = (cluster_with([declared(0)]), Cell::new(0));
+    let served = objects.clone();
+    let mut operator = operator_asking(Patience::None, move |request| match request {
+        Request::Log(key, _) if reads.replace(reads.get() + 1) > 0 => Some(Response::Log(key, Log::Gone)),
+        request => Some(shop::respond(&served, UNSET, request)),
+    });
+    objects.iter().for_each(|object| operator.see(object));
+    operator.wait(10);
+    let mut later = declared(1);
+    later["status"]["containerStatuses"][0]["state"]["terminated"]["finishedAt"] = json!(stamp(START + 5));
+    operator.see(&later);
+    operator.wait(60);
+    let [diagnosis] = &operator.diagnoses()[..] else { panic!("one diagnosis was expected") };
+    assert_eq!(diagnosis.status.occurrences, 2);
+    assert!(diagnosis.status.summary.contains("which for it means") && diagnosis.status.fix.is_some(), "{diagnosis:?}");
+}
+
+#[test]
 fn late_replicas_have_one_log_read_a_minute_and_stay_one_episode() {
     let spec =
         json!({"nodeName": "node-1", "containers": [{"name": "app", "readinessProbe": {"tcpSocket": {"port": 80}}}]});

@@ -13,7 +13,7 @@ use super::{
 use crate::source::{
     Attempt, Edits, Rendered, Spot, files,
     marker::{self, Marker},
-    tree::{self, Action, Change, KeyPath},
+    tree::{self, KeyPath, TreeAction, TreeChange},
 };
 
 /// Each takes a render.
@@ -23,9 +23,9 @@ const TOO_GENERAL: [&str; 5] = ["spec", "template", "metadata", "jobTemplate", "
 
 /// A change to a value that is named like a field above the one to change. `marker` shows whether it leads there.
 struct ByName {
-    change: Change,
+    change: TreeChange,
     /// The same, but it sets all that the field has. Some charts drop their default once a value has any key.
-    whole: Option<Change>,
+    whole: Option<TreeChange>,
     marker: Marker,
 }
 
@@ -34,16 +34,16 @@ impl Chart {
         &self,
         rendered: &[Rendered],
         object: usize,
-        changes: &[Change],
+        changes: &[TreeChange],
     ) -> Vec<Vec<Attempt>> {
         let in_the_values = self.in_the_values(rendered, object, changes).unwrap_or_default();
         vec![in_the_values, template::attempts(self, &rendered[object], changes)]
     }
 
-    fn in_the_values(&self, rendered: &[Rendered], position: usize, changes: &[Change]) -> Option<Vec<Attempt>> {
+    fn in_the_values(&self, rendered: &[Rendered], position: usize, changes: &[TreeChange]) -> Option<Vec<Attempt>> {
         let (values, object) = (Values::of(self, &Edits::default()).ok()?, &rendered[position].object);
         let (names, mut markers) = (self.names_in_use(&rendered[position], &values)?, Markers::default());
-        let mut of_one = |change: &Change| {
+        let mut of_one = |change: &TreeChange| {
             let around = [&change.path[..], change.parent()].map(|path| Spot::at(position, path));
             let by_text: Vec<_> = around.iter().flat_map(|spot| markers.add_for(spot, rendered, &values)).collect();
             (by_text, by_name(change, object, &names, &values, &mut markers))
@@ -52,9 +52,9 @@ impl Chart {
         let marked = markers.render(self, &values)?;
         let marked = &Rendered::counterpart(rendered, position, &marked)?.object;
 
-        let choices_for = |(change, (by_text, by_name)): (&Change, (Vec<Landing>, Vec<ByName>))| {
+        let choices_for = |(change, (by_text, by_name)): (&TreeChange, (Vec<Landing>, Vec<ByName>))| {
             let mut choices = following(change, &trace::landed(by_text, object, marked), object, &values);
-            let place = if matches!(change.action, Action::Insert(_)) { change.parent() } else { &change.path };
+            let place = if matches!(change.action, TreeAction::Insert(_)) { change.parent() } else { &change.path };
             let leads_there = |it: &ByName| it.marker.has_landed(tree::get(object, place), tree::get(marked, place));
             choices
                 .extend(by_name.into_iter().filter(leads_there).flat_map(|it| [Some(it.change), it.whole]).flatten());
@@ -90,14 +90,15 @@ impl Chart {
 }
 
 /// The changes to the values that land at or beside the field.
-fn following(change: &Change, landings: &[Landing], object: &Value, values: &Values) -> Vec<Change> {
+fn following(change: &TreeChange, landings: &[Landing], object: &Value, values: &Values) -> Vec<TreeChange> {
     let mut choices = Vec::new();
     let old = tree::get(object, &change.path).and_then(tree::text_of);
-    if let (Action::Set(new), Some(old)) = (&change.action, &old) {
+    if let (TreeAction::Set(new), Some(old)) = (&change.action, &old) {
         let at_it = landings.iter().filter(|it| it.field == change.path);
-        choices.extend(at_it.filter_map(|it| Some(Change::set(it.value.clone(), substitute(it, old, new, values)?))));
+        choices
+            .extend(at_it.filter_map(|it| Some(TreeChange::set(it.value.clone(), substitute(it, old, new, values)?))));
         let renamed = trace::key_named(landings, old).zip(new.as_str());
-        choices.extend(renamed.map(|(path, new)| Change { path, action: Action::RenameKey(new.into()) }));
+        choices.extend(renamed.map(|(path, new)| TreeChange { path, action: TreeAction::RenameKey(new.into()) }));
     }
     // The chart copies a part of the values, so the same change can be made to that.
     let copied_from = |part: &[String]| {
@@ -105,12 +106,12 @@ fn following(change: &Change, landings: &[Landing], object: &Value, values: &Val
     };
     let (parent, key) = (change.parent(), &change.path[change.parent().len()..]);
     let copied = match &change.action {
-        Action::Insert(_) => landings.iter().find_map(|it| {
+        TreeAction::Insert(_) => landings.iter().find_map(|it| {
             let item = copied_from(it.field.get(..=parent.len())?)?;
             let list = &item[..item.len().checked_sub(1)?];
             tree::get(&values.merged, list)?.is_array().then(|| tree::joined(list, key))
         }),
-        Action::Set(_) if !choices.is_empty() => None,
+        TreeAction::Set(_) if !choices.is_empty() => None,
         _ => copied_from(&change.path).or_else(|| Some(tree::joined(&copied_from(parent)?, key))),
     };
     choices.extend(copied.map(|path| change.at(path)));
@@ -129,15 +130,15 @@ fn substitute(landing: &Landing, old: &str, new: &Value, values: &Values) -> Opt
 }
 
 fn by_name(
-    change: &Change,
+    change: &TreeChange,
     object: &Value,
     names: &BTreeSet<KeyPath>,
     values: &Values,
     markers: &mut Markers,
 ) -> Vec<ByName> {
     let (keys, new) = match &change.action {
-        Action::Set(new) => (&change.path[..], new),
-        Action::Insert(new) => (change.parent(), new),
+        TreeAction::Set(new) => (&change.path[..], new),
+        TreeAction::Insert(new) => (change.parent(), new),
         _ => return Vec::new(),
     };
     let mut after = object.clone();
@@ -149,8 +150,9 @@ fn by_name(
             let Some(own) = in_the_value(change, depth, name, values) else { continue };
             let marked = |marker: Marker| own.with_value(|value| marked(value, marker));
             let is_inner = depth + 1 < keys.len() && !new.is_object();
-            let whole =
-                tree::get(&after, &keys[..=depth]).filter(|_| is_inner).map(|it| Change::set(name.clone(), it.clone()));
+            let whole = tree::get(&after, &keys[..=depth])
+                .filter(|_| is_inner)
+                .map(|it| TreeChange::set(name.clone(), it.clone()));
             found.extend(markers.add(&own.path, marked).map(|marker| ByName { change: own.clone(), whole, marker }));
         }
     }
@@ -164,15 +166,16 @@ fn is_named_after(value: &str, field: &str) -> bool {
 }
 
 /// The change, with this value in the place of the key at `depth`. `None` if the value has another shape.
-fn in_the_value(change: &Change, depth: usize, name: &[String], values: &Values) -> Option<Change> {
+fn in_the_value(change: &TreeChange, depth: usize, name: &[String], values: &Values) -> Option<TreeChange> {
     let own = change.at(tree::joined(name, &change.path[depth + 1..]));
     match (&change.action, tree::get(&values.merged, own.parent()).unwrap_or(&Value::Null)) {
         // Many charts take variables as a map.
-        (Action::Insert(item), Value::Object(_)) => {
-            Some(Change::set(tree::joined(own.parent(), &[item["name"].as_str()?.into()]), item.get("value")?.clone()))
-        }
-        (Action::Insert(_), Value::Array(_) | Value::Null) => Some(own),
-        (Action::Set(new), Value::Object(_) | Value::Null) => {
+        (TreeAction::Insert(item), Value::Object(_)) => Some(TreeChange::set(
+            tree::joined(own.parent(), &[item["name"].as_str()?.into()]),
+            item.get("value")?.clone(),
+        )),
+        (TreeAction::Insert(_), Value::Array(_) | Value::Null) => Some(own),
+        (TreeAction::Set(new), Value::Object(_) | Value::Null) => {
             let was = tree::get(&values.merged, &own.path).unwrap_or(&Value::Null);
             (was.is_null() || (was.is_object(), was.is_array()) == (new.is_object(), new.is_array())).then_some(own)
         }
@@ -186,6 +189,6 @@ fn marked(value: &Value, marker: Marker) -> Value {
     let place = scalars.iter().find(|(path, _)| *path == ["name"]).or(scalars.first());
     let Some((path, _)) = place.filter(|(path, _)| !path.is_empty()) else { return marker.on_a_value(value) };
     let mut marked = value.clone();
-    Change::set(path.clone(), marker.on_a_value(tree::get(value, path).unwrap_or(value))).apply(&mut marked);
+    TreeChange::set(path.clone(), marker.on_a_value(tree::get(value, path).unwrap_or(value))).apply(&mut marked);
     marked
 }

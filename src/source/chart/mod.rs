@@ -17,7 +17,7 @@ use serde_json::Value;
 use strum::IntoEnumIterator;
 pub(super) use values::ValuesPlace;
 
-use self::parts::Parts;
+use self::parts::ChartParts;
 use super::{Edits, Rendered, confinement, files, manifests, shown_path, tool, tree};
 use crate::{cluster::Kind, error::Error};
 
@@ -45,7 +45,7 @@ pub struct Chart {
     /// The Application or HelmRelease that deploys it, as `Kind/name`.
     pub(super) deployed_by: Option<String>,
     pub(super) may_fetch: bool,
-    parts: OnceLock<Parts>,
+    parts: OnceLock<ChartParts>,
 }
 
 impl Chart {
@@ -63,8 +63,8 @@ impl Chart {
         }
     }
 
-    fn parts(&self) -> &Parts {
-        self.parts.get_or_init(|| Parts::of(&self.folder))
+    fn parts(&self) -> &ChartParts {
+        self.parts.get_or_init(|| ChartParts::of(&self.folder))
     }
 
     pub fn release_name(&self) -> &str {

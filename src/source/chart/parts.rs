@@ -23,14 +23,14 @@ const UNPACKED_BYTES: u64 = 100 << 20;
 const DEEPEST: usize = 8;
 
 #[derive(Default)]
-pub struct Parts {
+pub struct ChartParts {
     /// A chart comes before its subcharts.
-    pub all: Vec<Part>,
+    pub all: Vec<ChartPart>,
     unpacked: Vec<TempDir>,
 }
 
 #[derive(Clone, Default)]
-pub struct Part {
+pub struct ChartPart {
     pub name: String,
     /// How Helm begins the names of its templates, such as `shop/charts/backend`.
     prefix: PathBuf,
@@ -40,16 +40,16 @@ pub struct Part {
     pub archive: Option<PathBuf>,
 }
 
-impl Parts {
+impl ChartParts {
     /// What cannot be read is left out, since Helm itself says what is wrong with it.
     pub fn of(folder: &Path) -> Self {
         let name = description(folder)["name"].as_str().unwrap_or("release").to_owned();
         let mut parts = Self::default();
-        parts.add(Part { prefix: PathBuf::from(&name), name, folder: folder.to_owned(), ..Part::default() });
+        parts.add(ChartPart { prefix: PathBuf::from(&name), name, folder: folder.to_owned(), ..ChartPart::default() });
         parts
     }
 
-    fn add(&mut self, part: Part) {
+    fn add(&mut self, part: ChartPart) {
         self.all.push(part.clone());
         let dependencies = description(&part.folder)["dependencies"].as_array().cloned().unwrap_or_default();
         let entries = fs::read_dir(part.folder.join("charts")).into_iter().flatten().flatten();
@@ -60,7 +60,7 @@ impl Parts {
             let mut aliases: Vec<_> = own.map(|it| it["alias"].as_str().unwrap_or(&name).to_owned()).collect();
             aliases.extend(aliases.is_empty().then(|| name.clone()));
             for alias in aliases {
-                self.add(Part {
+                self.add(ChartPart {
                     prefix: part.prefix.join("charts").join(&alias),
                     at: tree::joined(&part.at, std::slice::from_ref(&alias)),
                     name: alias,
@@ -83,13 +83,13 @@ impl Parts {
         Some(folder)
     }
 
-    pub fn top(&self) -> &Part {
+    pub fn top(&self) -> &ChartPart {
         &self.all[0]
     }
 
     /// The part that has the template of this name, and its file.
-    pub fn template(&self, name: &Path) -> Option<(&Part, PathBuf)> {
-        let inside = |part: &Part| {
+    pub fn template(&self, name: &Path) -> Option<(&ChartPart, PathBuf)> {
+        let inside = |part: &ChartPart| {
             Some(name.strip_prefix(&part.prefix).ok()?.to_owned()).filter(|it| it.starts_with("templates"))
         };
         self.all.iter().find_map(|part| Some((part, part.folder.join(inside(part)?))))

@@ -7,21 +7,21 @@ use serde_json::Value;
 
 use super::Chart;
 use crate::source::{
-    Attempt, Edits, Line, Rendered, manifests, marker, read_text,
-    tree::{self, Action, Change, KeyPath},
+    Attempt, Edits, FileLine, Rendered, manifests, marker, read_text,
+    tree::{self, KeyPath, TreeAction, TreeChange},
 };
 
 const REMARK: &str = "No value of the chart leads there, so this edits its template.";
 const STAND_IN: &str = "poddiagAction";
 static ACTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").expect("the pattern is valid"));
 
-pub fn line_of(chart: &Chart, object: &Rendered, path: &[String]) -> Option<Line> {
+pub fn line_of(chart: &Chart, object: &Rendered, path: &[String]) -> Option<FileLine> {
     let (part, file) = chart.parts().template(&object.file)?;
     let (file, number) = match &part.archive {
         Some(archive) => (archive.clone(), 1),
         None => (file.clone(), 1 + follow(&Vec::from_iter(read_text(&file).ok()?.lines()), &object.object, path)),
     };
-    Some(Line { file, number, is_of_the_environment: false })
+    Some(FileLine { file, number, is_of_the_environment: false })
 }
 
 pub fn values_in(template: &str) -> Vec<KeyPath> {
@@ -63,7 +63,7 @@ fn follow(lines: &[&str], object: &Value, path: &[String]) -> usize {
     at
 }
 
-pub fn attempts(chart: &Chart, object: &Rendered, changes: &[Change]) -> Vec<Attempt> {
+pub fn attempts(chart: &Chart, object: &Rendered, changes: &[TreeChange]) -> Vec<Attempt> {
     let editable = chart.parts().template(&object.file).filter(|(part, _)| part.archive.is_none());
     let Some((file, text)) = editable.and_then(|(_, file)| Some((file.clone(), read_text(&file).ok()?))) else {
         return Vec::new();
@@ -76,10 +76,10 @@ pub fn attempts(chart: &Chart, object: &Rendered, changes: &[Change]) -> Vec<Att
 }
 
 /// For changes that each put another word in the place of one.
-fn on_their_lines(text: &str, object: &Value, changes: &[Change]) -> Option<String> {
+fn on_their_lines(text: &str, object: &Value, changes: &[TreeChange]) -> Option<String> {
     let mut lines: Vec<String> = text.split_inclusive('\n').map(Into::into).collect();
     for change in changes {
-        let Action::Set(new) = &change.action else { return None };
+        let TreeAction::Set(new) = &change.action else { return None };
         let (old, new) = (tree::text_of(tree::get(object, &change.path)?)?, tree::text_of(new)?);
         let (old_words, new_words) = marker::differing_words(&old, &new);
         let first = follow(&Vec::from_iter(text.lines()), object, &change.path);
@@ -91,7 +91,7 @@ fn on_their_lines(text: &str, object: &Value, changes: &[Change]) -> Option<Stri
 }
 
 /// With a word in the place of each action, and a comment for a line of nothing else, most templates are YAML.
-fn as_yaml(text: &str, object: &Rendered, changes: &[Change]) -> Option<String> {
+fn as_yaml(text: &str, object: &Rendered, changes: &[TreeChange]) -> Option<String> {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!(r"(?:#{STAND_IN})?{STAND_IN}(\d+)x")).expect("the pattern is valid"));
     let mut actions = Vec::new();

@@ -6,15 +6,15 @@ use serde_json::Value;
 
 use super::{Chart, template, values::Values};
 use crate::source::{
-    Edits, Line, Rendered, Spot,
+    Edits, FileLine, Rendered, Spot,
     marker::{self, Marker},
-    tree::{self, Change, KeyPath},
+    tree::{self, KeyPath, TreeChange},
 };
 
 /// Values with markers in them, to lay on top of the real ones.
 #[derive(Default)]
 pub struct Markers {
-    all: BTreeMap<KeyPath, (Marker, Change)>,
+    all: BTreeMap<KeyPath, (Marker, TreeChange)>,
 }
 
 /// A value that lands in a field.
@@ -29,7 +29,7 @@ pub struct Landing {
 
 impl Markers {
     /// A place that has a marker already keeps it.
-    pub fn add(&mut self, place: &[String], change: impl FnOnce(Marker) -> Change) -> Option<Marker> {
+    pub fn add(&mut self, place: &[String], change: impl FnOnce(Marker) -> TreeChange) -> Option<Marker> {
         let marker = Some(self.all.len()).filter(|&number| number < marker::MOST).map(Marker::new)?;
         Some(self.all.entry(place.to_vec()).or_insert_with(|| (marker, change(marker))).0)
     }
@@ -44,7 +44,7 @@ impl Markers {
                     Some(range) if text != shown => marker.within(&text, range).into(),
                     _ => marker.on_a_value(value),
                 };
-                let marker = self.add(path, |marker| Change::set(path.clone(), marked(marker)));
+                let marker = self.add(path, |marker| TreeChange::set(path.clone(), marked(marker)));
                 candidates.extend(marker.map(|marker| Landing {
                     value: path.clone(),
                     text,
@@ -58,11 +58,11 @@ impl Markers {
 
     /// A chart may refuse a marker, as it does a wrong value. Then only the environment's values get one.
     pub fn render(&self, chart: &Chart, values: &Values) -> Option<Vec<Rendered>> {
-        let with = |changes: &[&Change]| {
+        let with = |changes: &[&TreeChange]| {
             let (mut marked, mut on_top) = (values.merged.clone(), Value::Null);
             let made: Vec<_> = changes.iter().filter(|change| change.apply(&mut marked).is_some()).collect();
             for whole in made.iter().map(|change| tree::up_to_a_list(&marked, &change.path)) {
-                Change::set(whole.to_vec(), tree::get(&marked, whole)?.clone()).apply(&mut on_top);
+                TreeChange::set(whole.to_vec(), tree::get(&marked, whole)?.clone()).apply(&mut on_top);
             }
             (!made.is_empty()).then(|| chart.render_with(&Edits::default(), Some(&on_top)).ok())?
         };
@@ -108,7 +108,7 @@ pub fn key_named(landings: &[Landing], text: &str) -> Option<KeyPath> {
 }
 
 impl Chart {
-    pub(in crate::source) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<Line>> {
+    pub(in crate::source) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<FileLine>> {
         let Ok(values) = Values::of(self, &Edits::default()) else { return Vec::new() };
         let mut markers = Markers::default();
         let mut candidates_of = |spot: &Spot| markers.add_for(spot, rendered, &values);
@@ -147,7 +147,7 @@ fn is_plainly_its_source(candidate: &Landing, object: &Value, values: &Values) -
 }
 
 /// The environment's comes first. Of the parts of one text it is the last, such as an image's tag.
-fn best_line(landings: Vec<Landing>, object: &Value, values: &Values) -> Option<Line> {
+fn best_line(landings: Vec<Landing>, object: &Value, values: &Values) -> Option<FileLine> {
     let with_its_line = |it: Landing| {
         let shown = tree::text_of(tree::get(object, &it.field)?)?;
         let within = marker::occurrences(&it.text, &shown).next().filter(|_| it.text.contains('\n'));
@@ -156,7 +156,7 @@ fn best_line(landings: Vec<Landing>, object: &Value, values: &Values) -> Option<
     };
     let all: Vec<_> = landings.into_iter().filter_map(with_its_line).collect();
     let is_one_field = all.iter().all(|(.., field)| *field == all[0].2);
-    let order = |(line, from_the_end, _): &(Line, usize, KeyPath)| {
+    let order = |(line, from_the_end, _): &(FileLine, usize, KeyPath)| {
         (!line.is_of_the_environment, if is_one_field { *from_the_end } else { 0 }, line.number)
     };
     all.into_iter().min_by_key(order).map(|(line, ..)| line)

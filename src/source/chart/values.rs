@@ -11,8 +11,8 @@ use super::Chart;
 use crate::{
     error::Error,
     source::{
-        Edits, Line, files,
-        tree::{self, Action, Change, KeyPath},
+        Edits, FileLine, files,
+        tree::{self, KeyPath, TreeAction, TreeChange},
         yaml::{self, Lines},
     },
 };
@@ -60,11 +60,13 @@ impl ValuesPlace {
         if self.inside.is_empty() { edits.read(&self.file) } else { Ok(values.to_string()) }
     }
 
-    fn change(&self, edits: &mut Edits, change: &Change) -> Option<()> {
+    fn change(&self, edits: &mut Edits, change: &TreeChange) -> Option<()> {
         let own = change.at(change.path.strip_prefix(&self.at[..])?.to_vec());
         edits.change(&self.file, |text| {
             let outer = match self.is_text {
-                true => Change::set(self.inside.clone(), yaml::edited(self.written(text).ok()?.as_str()?, 0, &own)?),
+                true => {
+                    TreeChange::set(self.inside.clone(), yaml::edited(self.written(text).ok()?.as_str()?, 0, &own)?)
+                }
                 false => own.at(tree::joined(&self.inside, &own.path)),
             };
             yaml::edited(text, self.document, &outer)
@@ -121,11 +123,11 @@ impl Values {
     }
 
     /// `lines_into_it` is for a place within a value of several lines.
-    pub fn line_of(&self, path: &[String], lines_into_it: usize) -> Option<Line> {
+    pub fn line_of(&self, path: &[String], lines_into_it: usize) -> Option<FileLine> {
         let position = self.deciding(path)?;
         let Layer { place, archive, lines, .. } = &self.layers[position];
         if let Some(archive) = archive {
-            return Some(Line { file: archive.clone(), number: 1, is_of_the_environment: false });
+            return Some(FileLine { file: archive.clone(), number: 1, is_of_the_environment: false });
         }
         let (outer, inner) = lines.get_or_init(|| {
             let text = files::read_text(&place.file).unwrap_or_default();
@@ -137,7 +139,7 @@ impl Values {
             Some(inner) => outer.nearest(&place.inside)? + inner.nearest(own)?,
             None => outer.nearest(&tree::joined(&place.inside, own))?,
         };
-        Some(Line {
+        Some(FileLine {
             file: place.file.clone(),
             number: number + lines_into_it,
             is_of_the_environment: position > self.top,
@@ -146,7 +148,7 @@ impl Values {
 
     /// Each goes where the environment has that value. If it has not, it goes into the environment's last values, or
     /// without an environment into the top chart's own.
-    pub fn edits_for(&self, changes: &[Change]) -> Option<Edits> {
+    pub fn edits_for(&self, changes: &[TreeChange]) -> Option<Edits> {
         let (mut edits, mut merged) = (Edits::default(), self.merged.clone());
         let last = self.layers.iter().rposition(|layer| layer.place.at.is_empty())?;
         for change in changes {
@@ -158,11 +160,11 @@ impl Values {
                 || self.layers[..own.unwrap_or(last)].iter().any(|it| tree::get(&it.values, &whole).is_some());
             match &change.action {
                 _ if whole.len() < change.path.len() && !has_it => {
-                    place.change(&mut edits, &Change::set(whole.clone(), tree::get(&merged, &whole)?.clone()))
+                    place.change(&mut edits, &TreeChange::set(whole.clone(), tree::get(&merged, &whole)?.clone()))
                 }
                 // Only null takes away a key that an earlier layer has.
-                Action::Remove if whole.len() == change.path.len() && is_also_below() => {
-                    place.change(&mut edits, &Change::set(whole.clone(), Value::Null))
+                TreeAction::Remove if whole.len() == change.path.len() && is_also_below() => {
+                    place.change(&mut edits, &TreeChange::set(whole.clone(), Value::Null))
                 }
                 _ => place.change(&mut edits, change),
             }?;

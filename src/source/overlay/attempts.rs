@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Overlay, trace};
 use crate::source::{
     Attempt, Edits, Rendered, Spot, difference, manifests, marker, read_text, shown_path,
-    tree::{self, Action, Change},
+    tree::{self, TreeAction, TreeChange},
     yaml,
 };
 
@@ -14,7 +14,7 @@ impl Overlay {
         &self,
         rendered: &[Rendered],
         position: usize,
-        changes: &[Change],
+        changes: &[TreeChange],
     ) -> Vec<Attempt> {
         let object = &rendered[position];
         let as_written = |value: &Value| {
@@ -50,9 +50,9 @@ impl Overlay {
     }
 
     /// For changes to what the overlay itself sets, in a patch, a generator or its `images`.
-    fn in_their_words(&self, rendered: &[Rendered], position: usize, changes: &[Change]) -> Option<Edits> {
-        let texts_of = |change: &Change| {
-            let Action::Set(new) = &change.action else { return None };
+    fn in_their_words(&self, rendered: &[Rendered], position: usize, changes: &[TreeChange]) -> Option<Edits> {
+        let texts_of = |change: &TreeChange| {
+            let TreeAction::Set(new) = &change.action else { return None };
             Some((tree::text_of(tree::get(&rendered[position].object, &change.path)?)?, tree::text_of(new)?))
         };
         let texts: Vec<_> = changes.iter().map(texts_of).collect::<Option<_>>()?;
@@ -75,12 +75,12 @@ impl Overlay {
         Some(edits)
     }
 
-    fn in_its_manifest(&self, object: &Rendered, changes: &[Change]) -> Option<Edits> {
+    fn in_its_manifest(&self, object: &Rendered, changes: &[TreeChange]) -> Option<Edits> {
         let (written, text) = trace::as_written(object).filter(|_| self.owns(&object.file))?;
         Some(Edits::of(&object.file, manifests::changed(&text, &written, &object.object, changes)?))
     }
 
-    fn by_a_patch(&self, object: &Rendered, changes: &[Change]) -> Option<Edits> {
+    fn by_a_patch(&self, object: &Rendered, changes: &[TreeChange]) -> Option<Edits> {
         let (mut operations, mut present) = (Vec::new(), object.object.clone());
         for change in changes {
             let before = present.clone();
@@ -96,7 +96,7 @@ impl Overlay {
 
     fn with_an_entry(&self, list: &str, entry: Value) -> Option<Edits> {
         let mut edits = Edits::default();
-        edits.change(&self.files[0], |text| yaml::edited(text, 0, &Change::append(&tree::path(list), entry)))?;
+        edits.change(&self.files[0], |text| yaml::edited(text, 0, &TreeChange::append(&tree::path(list), entry)))?;
         Some(edits)
     }
 
@@ -110,9 +110,9 @@ impl Overlay {
 }
 
 /// It goes by positions, so it tests the name of each item on its way, and fails if a base moves them.
-fn json_patch_for(change: &Change, before: &Value, after: &Value) -> Option<Vec<Value>> {
+fn json_patch_for(change: &TreeChange, before: &Value, after: &Value) -> Option<Vec<Value>> {
     let (path, pointer) = (&change.path, tree::pointer(&change.path));
-    let ends = 1..path.len() + usize::from(!matches!(change.action, Action::Insert(_)));
+    let ends = 1..path.len() + usize::from(!matches!(change.action, TreeAction::Insert(_)));
     let items = ends.map(|end| &path[..end]).filter(|item| item[item.len() - 1].parse::<usize>().is_ok());
     let test = |item| {
         Some(
@@ -125,13 +125,17 @@ fn json_patch_for(change: &Change, before: &Value, after: &Value) -> Option<Vec<
         (1..path.len()).map(|end| &path[..end]).find(|part| tree::get(before, part).is_none_or(Value::is_null));
     operations.push(match (first_new, &change.action) {
         (Some(part), _) => json!({"op": "add", "path": tree::pointer(part), "value": tree::get(after, part)?}),
-        (_, Action::Set(value)) if tree::get(before, path).is_some() => {
+        (_, TreeAction::Set(value)) if tree::get(before, path).is_some() => {
             json!({"op": "replace", "path": pointer, "value": value})
         }
-        (_, Action::Set(value) | Action::Insert(value)) => json!({"op": "add", "path": pointer, "value": value}),
-        (_, Action::Remove) => json!({"op": "remove", "path": pointer}),
-        (_, Action::MoveToEnd) => json!({"op": "move", "from": pointer, "path": tree::pointer(change.parent()) + "/-"}),
-        (_, Action::RenameKey(_)) => return None,
+        (_, TreeAction::Set(value) | TreeAction::Insert(value)) => {
+            json!({"op": "add", "path": pointer, "value": value})
+        }
+        (_, TreeAction::Remove) => json!({"op": "remove", "path": pointer}),
+        (_, TreeAction::MoveToEnd) => {
+            json!({"op": "move", "from": pointer, "path": tree::pointer(change.parent()) + "/-"})
+        }
+        (_, TreeAction::RenameKey(_)) => return None,
     });
     Some(operations)
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range, path::PathBuf};
 
 use super::Overlay;
 use crate::source::{
-    Edits, Line, Rendered, Spot, difference, manifests,
+    Edits, FileLine, Rendered, Spot, difference, manifests,
     marker::{self, Marker},
     read_text,
     tree::{self, KeyPath},
@@ -13,7 +13,7 @@ use crate::source::{
 
 /// A text in a patch, a kustomization or a generator's file that may land in a field.
 #[derive(Clone)]
-pub struct Mention {
+pub struct OverlayText {
     pub file: PathBuf,
     pub range: Range<usize>,
     pub text: String,
@@ -22,9 +22,10 @@ pub struct Mention {
 }
 
 impl Overlay {
-    pub(in crate::source) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<Line>> {
-        let line = |file: &PathBuf, number| Line { file: file.clone(), number, is_of_the_environment: self.owns(file) };
-        let line_of = |(spot, mentions): (&Spot, Vec<Mention>)| {
+    pub(in crate::source) fn lines(&self, rendered: &[Rendered], spots: &[Spot]) -> Vec<Option<FileLine>> {
+        let line =
+            |file: &PathBuf, number| FileLine { file: file.clone(), number, is_of_the_environment: self.owns(file) };
+        let line_of = |(spot, mentions): (&Spot, Vec<OverlayText>)| {
             let object = &rendered[spot.object];
             let patched = mentions.iter().min_by_key(|it| (!self.owns(&it.file), it.line));
             patched
@@ -35,7 +36,7 @@ impl Overlay {
     }
 
     /// For each spot, the mentions that land in it. `words` are looked for too, as parts of a longer text.
-    pub(super) fn landed(&self, rendered: &[Rendered], spots: &[Spot], words: &[&str]) -> Vec<Vec<Mention>> {
+    pub(super) fn landed(&self, rendered: &[Rendered], spots: &[Spot], words: &[&str]) -> Vec<Vec<OverlayText>> {
         let is_a_manifest = |file: &PathBuf| rendered.iter().any(|it| it.file == *file && !it.is_generated);
         let others = self.files.iter().filter(|file| !is_a_manifest(file));
         let texts: BTreeMap<_, _> = others.filter_map(|file| Some((file, read_text(file).ok()?))).collect();
@@ -53,7 +54,7 @@ impl Overlay {
         }
         let marked = (!places.is_empty()).then(|| self.render(&edits).ok()).flatten().unwrap_or_default();
 
-        let has_landed = |spot: &Spot, it: &Mention| {
+        let has_landed = |spot: &Spot, it: &OverlayText| {
             let number = places.iter().position(|place| *place == (&it.file, it.range.start, it.range.end))?;
             let after = &Rendered::counterpart(rendered, spot.object, &marked)?.object;
             let before = tree::get(&rendered[spot.object].object, &it.field);
@@ -67,7 +68,12 @@ impl Overlay {
     }
 }
 
-fn mentions(spot: &Spot, rendered: &[Rendered], words: &[&str], texts: &BTreeMap<&PathBuf, String>) -> Vec<Mention> {
+fn mentions(
+    spot: &Spot,
+    rendered: &[Rendered],
+    words: &[&str],
+    texts: &BTreeMap<&PathBuf, String>,
+) -> Vec<OverlayText> {
     let mut found = Vec::new();
     for (field, shown) in spot.scalars(rendered) {
         // An image's tag is set apart from its name.
@@ -78,7 +84,7 @@ fn mentions(spot: &Spot, rendered: &[Rendered], words: &[&str], texts: &BTreeMap
                 let ranges = marker::occurrences(text, word).filter(|range| is_a_value(text, range));
                 found.extend(ranges.map(|range| {
                     let line = marker::line_at(text, range.start);
-                    Mention { file: file.clone(), range, text: word.into(), line, field: field.clone() }
+                    OverlayText { file: file.clone(), range, text: word.into(), line, field: field.clone() }
                 }));
             }
         }

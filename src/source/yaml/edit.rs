@@ -8,11 +8,11 @@ use yaml_edit::{Document, YamlFile, YamlNode};
 use super::{Lines, documents};
 use crate::source::{
     marker,
-    tree::{self, Action, Change},
+    tree::{self, TreeAction, TreeChange},
 };
 
 /// `None` if the text cannot be made to read as the change asks. A text without a document gets one.
-pub fn edited(text: &str, document: usize, change: &Change) -> Option<String> {
+pub fn edited(text: &str, document: usize, change: &TreeChange) -> Option<String> {
     let mut wanted = documents(text).ok()?;
     if wanted.is_empty() {
         return as_the_first_document(text, change);
@@ -32,7 +32,7 @@ pub fn edited(text: &str, document: usize, change: &Change) -> Option<String> {
     editor.within_the_scalar(&before).into_iter().chain(editor.in_the_structure()).find(reads_as_wanted)
 }
 
-fn as_the_first_document(text: &str, change: &Change) -> Option<String> {
+fn as_the_first_document(text: &str, change: &TreeChange) -> Option<String> {
     let mut document = Value::Null;
     change.apply(&mut document)?;
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -43,7 +43,7 @@ fn as_the_first_document(text: &str, change: &Change) -> Option<String> {
 struct Editor<'a> {
     text: &'a str,
     document: usize,
-    change: &'a Change,
+    change: &'a TreeChange,
     /// The document as it must read afterwards.
     after: &'a Value,
     is_json: bool,
@@ -72,7 +72,7 @@ impl Editor<'_> {
     /// The spellings of the new scalar that keep the style of the old one, the closest first.
     fn within_the_scalar(&self, before: &Value) -> Vec<String> {
         let spellings = || {
-            let Action::Set(value) = &self.change.action else { return None };
+            let TreeAction::Set(value) = &self.change.action else { return None };
             let (old, new) = (tree::text_of(tree::get(before, &self.change.path)?)?, tree::text_of(value)?);
             let (_file, nodes) = self.descend()?;
             let range = nodes.get(self.change.path.len()).filter(|node| node.is_scalar())?.byte_range();
@@ -104,16 +104,18 @@ impl Editor<'_> {
         let (parent, key) = (nodes.swap_remove(depth), path[depth].as_str());
         let whole = || self.node(tree::get(self.after, &path[..=depth])?);
         match (&parent, Some(&self.change.action).filter(|_| depth + 1 == path.len())) {
-            (YamlNode::Mapping(mapping), Some(Action::Remove)) => drop(mapping.remove(key)?),
-            (YamlNode::Mapping(mapping), Some(Action::RenameKey(new))) => drop(mapping.rename_key(key, new.as_str())),
+            (YamlNode::Mapping(mapping), Some(TreeAction::Remove)) => drop(mapping.remove(key)?),
+            (YamlNode::Mapping(mapping), Some(TreeAction::RenameKey(new))) => {
+                mapping.rename_key(key, new.as_str());
+            }
             (YamlNode::Mapping(mapping), _) if self.is_json => mapping.set(self.node(&key.into())?, whole()?),
             (YamlNode::Mapping(mapping), _) => mapping.set(key, whole()?),
-            (YamlNode::Sequence(items), Some(Action::Insert(item))) => match key.parse() {
+            (YamlNode::Sequence(items), Some(TreeAction::Insert(item))) => match key.parse() {
                 Ok(position) => items.insert(position, self.node(item)?),
                 Err(_) => items.push(self.node(item)?),
             },
-            (YamlNode::Sequence(items), Some(Action::Remove)) => drop(items.remove(key.parse().ok()?)?),
-            (YamlNode::Sequence(items), Some(Action::MoveToEnd)) => {
+            (YamlNode::Sequence(items), Some(TreeAction::Remove)) => drop(items.remove(key.parse().ok()?)?),
+            (YamlNode::Sequence(items), Some(TreeAction::MoveToEnd)) => {
                 let position = key.parse().ok()?;
                 items.push(items.get(position)?);
                 items.remove(position)?;
@@ -151,8 +153,8 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(text: &str, path: &str, action: Action, expected: &str) {
-        let change = Change { path: tree::path(path), action };
+    fn check(text: &str, path: &str, action: TreeAction, expected: &str) {
+        let change = TreeChange { path: tree::path(path), action };
         for line_end in ["\n", "\r\n"] {
             let new = edited(&text.replace('\n', line_end), 0, &change);
             assert_eq!(new, Some(expected.replace('\n', line_end)));
@@ -161,7 +163,7 @@ mod tests {
 
     #[test]
     fn a_scalar_keeps_its_style_unless_that_would_change_its_type() {
-        let set = |value: Value| Action::Set(value);
+        let set = |value: Value| TreeAction::Set(value);
         check("a: \"11\"  # why\n", "a", set(json!("1")), "a: \"1\"  # why\n");
         check("a: 'x'\n", "a", set(json!("it's")), "a: 'it''s'\n");
         check("a: v1\n", "a", set(json!("1.10")), "a: \"1.10\"\n");
@@ -174,20 +176,30 @@ mod tests {
 
     #[test]
     fn keys_and_items_come_and_go_between_the_comments() {
-        let item = || Action::Insert(json!({"name": "b", "value": "1"}));
-        check("# top\na:\n  b: 1 # one\n", "a.c.d", Action::Set(json!(2)), "# top\na:\n  b: 1 # one\n  c:\n    d: 2\n");
-        check("a: {}\nb: 1\n", "a.c", Action::Set(json!(2)), "a:\n  c: 2\nb: 1\n");
+        let item = || TreeAction::Insert(json!({"name": "b", "value": "1"}));
+        check(
+            "# top\na:\n  b: 1 # one\n",
+            "a.c.d",
+            TreeAction::Set(json!(2)),
+            "# top\na:\n  b: 1 # one\n  c:\n    d: 2\n",
+        );
+        check("a: {}\nb: 1\n", "a.c", TreeAction::Set(json!(2)), "a:\n  c: 2\nb: 1\n");
         check("a:\n- name: a\nb: 1\n", "a.-", item(), "a:\n- name: a\n- name: b\n  value: \"1\"\nb: 1\n");
-        check("a:\n  - x: 1\n    y: 2\n  - z\n", "a.0", Action::MoveToEnd, "a:\n  - z\n  - x: 1\n    y: 2\n");
-        check("a:\n  b: 1 # one\n  c: 2\n", "a.b", Action::RenameKey("d".into()), "a:\n  d: 1 # one\n  c: 2\n");
-        check("a:\n  b: 1\n  c: 2\n", "a.b", Action::Remove, "a:\n  c: 2\n");
-        check("# empty\n", "a.b", Action::Set(json!(1)), "# empty\na:\n  b: 1\n");
-        check("{\"a\": 1}\n", "b.c", Action::Set(json!("x")), "{\"a\": 1, \"b\": {\"c\":\"x\"}}\n");
+        check("a:\n  - x: 1\n    y: 2\n  - z\n", "a.0", TreeAction::MoveToEnd, "a:\n  - z\n  - x: 1\n    y: 2\n");
+        check("a:\n  b: 1 # one\n  c: 2\n", "a.b", TreeAction::RenameKey("d".into()), "a:\n  d: 1 # one\n  c: 2\n");
+        check("a:\n  b: 1\n  c: 2\n", "a.b", TreeAction::Remove, "a:\n  c: 2\n");
+        check("# empty\n", "a.b", TreeAction::Set(json!(1)), "# empty\na:\n  b: 1\n");
+        check("{\"a\": 1}\n", "b.c", TreeAction::Set(json!("x")), "{\"a\": 1, \"b\": {\"c\":\"x\"}}\n");
     }
 
     #[test]
     fn what_an_alias_shares_is_changed_for_that_place_alone() {
-        check("a: &a\n  x: 1\nb: *a\n", "b.x", Action::Set(json!(2)), "a: &a\n  x: 1\nb:\n  x: 2\n");
-        check("a: &a\n  x: 1\nb:\n  <<: *a\n", "b.x", Action::Set(json!(2)), "a: &a\n  x: 1\nb:\n  <<: *a\n  x: 2\n");
+        check("a: &a\n  x: 1\nb: *a\n", "b.x", TreeAction::Set(json!(2)), "a: &a\n  x: 1\nb:\n  x: 2\n");
+        check(
+            "a: &a\n  x: 1\nb:\n  <<: *a\n",
+            "b.x",
+            TreeAction::Set(json!(2)),
+            "a: &a\n  x: 1\nb:\n  <<: *a\n  x: 2\n",
+        );
     }
 }

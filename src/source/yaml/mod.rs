@@ -62,7 +62,7 @@ pub struct Lines(HashMap<KeyPath, usize>);
 impl Lines {
     /// One for each of `documents`.
     pub fn of(text: &str) -> Vec<Self> {
-        let of_document = |root: Spanned<Node>| {
+        let of_document = |root: Spanned<NodeWithLines>| {
             let mut lines = Self::default();
             lines.add(KeyPath::new(), root.defined.line(), root.value);
             lines
@@ -70,7 +70,7 @@ impl Lines {
         parse(text).unwrap_or_default().into_iter().map(of_document).collect()
     }
 
-    fn add(&mut self, path: KeyPath, line: u64, Node(children): Node) {
+    fn add(&mut self, path: KeyPath, line: u64, NodeWithLines(children): NodeWithLines) {
         children.into_iter().for_each(|(key, line, child)| self.add(tree::joined(&path, &[key]), line, child));
         self.0.insert(path, line as usize);
     }
@@ -83,9 +83,9 @@ impl Lines {
 
 /// Each child with its key or position, and its line.
 #[derive(Default)]
-struct Node(Vec<(String, u64, Node)>);
+struct NodeWithLines(Vec<(String, u64, NodeWithLines)>);
 
-impl<'de> Deserialize<'de> for Node {
+impl<'de> Deserialize<'de> for NodeWithLines {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
@@ -99,7 +99,7 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'de> Visitor<'de> for Node {
+impl<'de> Visitor<'de> for NodeWithLines {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Example, Findings};
+use super::{Example, ExampleOutcome};
 use crate::{api::Fix, model::Reference};
 
 /// Says how the example's fix breaks it, if it does.
-pub fn broken_by(example: &Example, found: &Findings) -> Option<String> {
+pub fn broken_by(example: &Example, found: &ExampleOutcome) -> Option<String> {
     let (fix, patch) = found.fix.as_ref()?;
     let mut mended = example.clone();
     mended.objects.extend(patch.new_objects.clone());
@@ -38,7 +38,8 @@ pub fn broken_by(example: &Example, found: &Findings) -> Option<String> {
         .filter(|it| it.fix.as_ref().is_some_and(is_part_of_it))
         .map(|it| (&it.check, &it.field))
         .collect();
-    let left = Findings::in_example(&mended).mistakes.into_iter().find(|it| fixed.contains(&(&it.check, &it.field)))?;
+    let left =
+        ExampleOutcome::in_example(&mended).mistakes.into_iter().find(|it| fixed.contains(&(&it.check, &it.field)))?;
     Some(format!("the fix should end the mistake {:?}", left.message))
 }
 

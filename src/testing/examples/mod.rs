@@ -12,7 +12,7 @@ pub use serde_json::{Value, json};
 pub use settings::*;
 pub use workload::*;
 
-use self::outcome::Findings;
+use self::outcome::ExampleOutcome;
 pub use super::objects::*;
 pub use crate::diagnose::usage::Usage;
 use crate::diagnose::world::AccessReview;
@@ -93,7 +93,7 @@ impl Example {
         Self { fix: Some((kind, object, diff.iter().map(ToString::to_string).collect())), ..self }
     }
 
-    fn complaint(&self, found: &Findings) -> Option<String> {
+    fn complaint(&self, found: &ExampleOutcome) -> Option<String> {
         let diff = found
             .fix
             .as_ref()
@@ -119,7 +119,7 @@ impl Example {
         Some(format!("{}: {fault}, but found:\n{whole}", self.written_at))
     }
 
-    fn has_its_fix(&self, found: &Findings) -> bool {
+    fn has_its_fix(&self, found: &ExampleOutcome) -> bool {
         let (Some((kind, object, lines)), Some((fix, _))) = (&self.fix, &found.fix) else {
             return self.fix.is_none() && found.fix.is_none();
         };
@@ -131,7 +131,7 @@ impl Example {
 
 /// Each example must hold and keep the law. One must show the check itself at work, and one its fix if it has any.
 pub fn verify(check: &str, source: &str, examples: &[Example]) {
-    let found: Vec<_> = examples.iter().map(Findings::in_example).collect();
+    let found: Vec<_> = examples.iter().map(ExampleOutcome::in_example).collect();
     let complaints: Vec<_> =
         examples.iter().zip(&found).filter_map(|(example, found)| example.complaint(found)).collect();
     assert!(complaints.is_empty(), "\n{}\n", complaints.join("\n\n"));

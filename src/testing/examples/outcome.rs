@@ -20,13 +20,13 @@ use crate::{
     testing::decode,
 };
 
-pub struct Findings {
+pub struct ExampleOutcome {
     pub words: String,
     pub mistakes: Vec<MistakeRecord>,
     pub fix: Option<(Fix, Patch)>,
 }
 
-impl Findings {
+impl ExampleOutcome {
     pub fn in_example(example: &Example) -> Self {
         let now = at(200).parse::<jiff::Timestamp>().unwrap().as_second();
         let mut pipeline = load(example, now);

@@ -262,6 +262,7 @@ fn a_muted_failure_is_not_shown_as_repaired() {
     let ui = Ui::start(poddiag().args(["ui", "-f"]).arg(file.path()));
     let browser = ui.in_a_browser();
     browser.await_text(".rows", "It is muted.");
+    assert_eq!(browser.text(".rows .badge:not(.resolved)"), "Muted");
     browser.click(".row");
     assert_lacks(&browser.await_text(".banner", "not known to be repaired"), &["This is over"]);
     browser.assert_is_sound("muted");
@@ -304,4 +305,22 @@ fn only_the_token_at_a_loopback_name_gets_in_and_a_paste_has_a_limit() {
         paste.arg("--cookie").arg(jar.path()).args(["--data-urlencode", "text@-"]).input(&"x".repeat(mebibytes << 20));
         assert_holds(&answer_to(&mut paste).1, &["larger than 2 MiB"]);
     }
+}
+
+#[test]
+fn a_search_keeps_the_unready_pods_that_it_names() {
+    let pending = |name| {
+        let spec = json!({"containers": [{"name": "app", "image": "web:1"}]});
+        let metadata = json!({"name": name, "namespace": "shop", "uid": name});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": {"phase": "Pending"}})
+    };
+    let file = file_with(
+        json!({"apiVersion": "v1", "kind": "List", "items": [pending("web-0"), pending("cart-0")]}).to_string(),
+    );
+    let ui = Ui::start(poddiag().args(["ui", "-f"]).arg(file.path()));
+    let browser = ui.in_a_browser();
+    browser.await_text("#unready", "2 pods are not ready");
+    browser.click("#q");
+    browser.press("web");
+    assert_holds(&browser.await_text("#unready", "1 pod is not ready"), &["web-0"]);
 }

@@ -5,14 +5,16 @@ use reqwest::Url;
 use super::Envelope;
 use crate::{
     announce::{Transition, webhooks::news::News},
-    api::{PodFailureDiagnosis, Status},
+    api::PodFailureDiagnosis,
     outbound::web_address,
     record::Stored,
+    sections::{self, Form, Section, Sections},
     text,
 };
 
 /// How many victims, errors or differences a message names.
 const FEW: usize = 5;
+const ITEM_BYTES: usize = 200;
 const DIGEST_LINES: usize = 15;
 
 /// All its text may come from a container, and each format must keep it from being read as markup.
@@ -41,11 +43,11 @@ impl Message {
             message.add("What", [ending(lead)]);
         } else {
             message.add("What", [&status.summary]);
-            message.add("Errors", errors(status));
+            message.add("Errors", in_short(Sections::of_the_errors(status)));
             message.add("Caused by", news.root.map(|it| root(&it.unpack())));
             message.add("Impact", status.impact.iter().take(FEW));
             message.add(if status.victims > 0 { "Victims" } else { "Also failing" }, others(news));
-            message.add("Changed", change(status));
+            message.add("Changed", status.change.iter().flat_map(|it| in_short(Sections::of_the_rollout(it))));
             message.add("Fix", fix(lead));
             message.add("Also wrong", status.also_wrong().map(|mistake| mistake.in_one_line()));
             message.link("Runbook", lead.runbook_link(ui));
@@ -107,33 +109,17 @@ fn title(news: &News, lead: &PodFailureDiagnosis) -> String {
     format!("[{state}] {} in {}{container}{others}", lead.spec.cause, lead.workload_in_namespace())
 }
 
-/// Only what is known to work again is called resolved.
 fn state_at_the_end(lead: &PodFailureDiagnosis, is_down: bool) -> &str {
-    let is_a_task = lead.status.failed_tasks > 0 || lead.spec.workload.kind == "Job";
-    match lead.resolution().map(|condition| condition.reason.as_str()) {
-        Some("Recovered") if is_a_task => "No new failures",
-        Some("Recovered") if is_down => "Over, but still down",
-        Some("Recovered" | "Completed") => "Resolved",
-        Some("WorkloadGone") if is_a_task => "Deleted, not fixed",
-        Some("WorkloadGone") => "Deleted",
-        Some(reason) => reason,
-        None => "No longer tracked",
+    let has_only_gone_quiet = is_down && lead.resolution().is_some_and(|it| it.reason == "Recovered");
+    match sections::how_it_ended(lead) {
+        Some("Resolved") if has_only_gone_quiet => "Over, but still down",
+        ending => ending.unwrap_or("No longer tracked"),
     }
 }
 
 fn ending(lead: &PodFailureDiagnosis) -> &str {
     let deleted = "Its diagnosis was deleted, by a person, with its namespace or at a cap. It may still be failing.";
     lead.resolution().map_or(deleted, |condition| &condition.message)
-}
-
-fn errors(status: &Status) -> Vec<String> {
-    if status.failed_tasks < 2 {
-        return Vec::new();
-    }
-    let errors =
-        status.errors.iter().take(FEW).map(|error| format!("- {} x {}", error.count, text::clip(&error.message, 200)));
-    let heading = format!("{} runs have failed.", status.failed_tasks);
-    [heading].into_iter().chain(errors).chain(the_rest(status.errors.len(), FEW)).collect()
 }
 
 fn root(root: &PodFailureDiagnosis) -> String {
@@ -161,23 +147,23 @@ fn others(news: &News) -> Vec<String> {
         .collect()
 }
 
-fn change(status: &Status) -> Vec<String> {
-    let Some(change) = &status.change else { return Vec::new() };
-    let heading = format!("It began after the rollout of revision {}. {}", change.revision, change.previous_state);
-    let differences = change.differences.iter().take(FEW).map(|line| format!("- {}", text::clip(line, 200)));
-    let lines = [heading].into_iter().chain(differences).chain(the_rest(change.differences.len(), FEW));
-    let command = (!change.rollback.is_empty()).then(|| format!("To roll back: {}", change.rollback));
-    lines.chain(command).chain(change.rollback_note.clone()).collect()
+fn fix(lead: &PodFailureDiagnosis) -> Vec<String> {
+    in_short(Sections::of_the_remedy(&lead.status.remedy, lead.status.fix.as_deref(), lead.fix_command()))
 }
 
-fn fix(lead: &PodFailureDiagnosis) -> Vec<String> {
-    let mut lines = vec![lead.status.remedy.clone()];
-    if let Some(fix) = &lead.status.fix {
-        lines.push(fix.diff.clone());
-        lines.extend(lead.fix_command().map(|command| format!("To apply: {command}")));
-        lines.extend(fix.source());
+/// Several sections of the answer as the lines of one, whose own label replaces the first. A list keeps a few items.
+fn in_short(Sections(sections): Sections) -> Vec<String> {
+    let mut all = Vec::new();
+    for Section { label, lines, form } in sections {
+        let (items, mut lines): (Vec<_>, Vec<_>) =
+            lines.into_iter().partition(|line| form == Form::Prose && line.starts_with("- "));
+        if let Some(first) = lines.first_mut().filter(|_| !all.is_empty() && !label.is_empty()) {
+            *first = format!("{label}: {first}");
+        }
+        all.extend(lines);
+        all.extend(items.iter().take(FEW).map(|item| text::clip(item, ITEM_BYTES)).chain(the_rest(items.len(), FEW)));
     }
-    lines
+    all
 }
 
 fn the_rest(count: usize, shown: usize) -> Option<String> {
@@ -192,8 +178,10 @@ mod tests {
     fn a_fix_that_would_be_reverted_points_to_its_source_and_has_no_command() {
         let said = |managed_by: Value| {
             let object = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "namespace": "shop"});
-            let fix = json!({"summary": "", "kind": "Exact", "object": object, "diff": "+ a", "managedBy": managed_by});
+            let fix =
+                json!({"summary": "", "kind": "Estimate", "object": object, "diff": "+ a", "managedBy": managed_by});
             let mut lead = crate::api::PodFailureDiagnosis::default();
+            lead.status.remedy = "Raise the limit.".into();
             lead.status.fix = serde_json::from_value(fix).unwrap();
             super::fix(&lead).join("\n")
         };
@@ -202,6 +190,7 @@ mod tests {
             synced.contains("in the source of Argo CD Application shop") && !synced.contains("--apply"),
             "{synced}"
         );
+        assert!(synced.contains("Change: Deployment/web (an estimate)\n+ a"), "{synced}");
         let released = said(json!({"name": "Helm release shop", "reverts": false}));
         assert!(released.contains("values of Helm release shop") && released.contains("--apply"), "{released}");
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{QUOTED, as_many_as_fit, first_few};
 use crate::{
-    commands::changes::{self, Change},
+    commands::changes::{self, ObjectChange},
     model::Seconds,
     text,
 };
@@ -39,13 +39,13 @@ struct BriefChange {
 }
 
 impl ChangeList {
-    pub fn of(all: Vec<Change>, unread: Vec<String>, namespace: &str, since: Seconds, skip: usize) -> Self {
+    pub fn of(all: Vec<ObjectChange>, unread: Vec<String>, namespace: &str, since: Seconds, skip: usize) -> Self {
         let summary = format!(
             "{} in namespace {namespace} in the last {}.",
             text::count(all.len() as u64, "change"),
             text::duration(since)
         );
-        let brief = |Change { time, object, by, summary, differences }| BriefChange {
+        let brief = |ObjectChange { time, object, by, summary, differences }| BriefChange {
             time,
             object: object.as_target(),
             by,

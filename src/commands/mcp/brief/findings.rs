@@ -10,10 +10,9 @@ use crate::{
     api::{Fix, FixKind, MistakeRecord, PodFailureDiagnosis},
     commands::output::{
         Answer,
-        order::{self, is_failing},
-        sections,
         table::{self, Root},
     },
+    sections::{self},
     text,
 };
 
@@ -71,7 +70,7 @@ pub(super) struct Problem {
     remedy: String,
     /// The one safe change, if there is one. propose_fix makes it in the source.
     #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<Edit>,
+    fix: Option<BriefFix>,
     /// What the rollout changed after which it began.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     changed: Vec<String>,
@@ -106,7 +105,7 @@ struct WrongLine {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Edit {
+struct BriefFix {
     /// TYPE/NAME.
     object: String,
     /// The lines that go (-) and come (+), without the values of variables.
@@ -118,15 +117,15 @@ struct Edit {
 
 impl Findings {
     pub fn of(answer: &Answer, detail: Detail, skip: usize) -> Self {
-        let roots = table::roots(answer.diagnoses.iter().filter(|it| is_failing(it)));
-        let (first, others) = roots.split_at(order::before_the_mistakes(roots.iter().map(|root| root.diagnosis)));
+        let roots = table::roots(answer.diagnoses.iter().filter(|it| it.is_failing()));
+        let (first, others) = roots.split_at(table::before_the_mistakes(&roots));
         let of_roots = |roots| <[Root]>::iter(roots).flat_map(move |root| Problem::of_root(root, detail));
         let all = of_roots(first)
             .chain(answer.mistakes.iter().map(|it| Problem::of_mistake(&it.mistake, detail)))
             .chain(of_roots(others));
         let mut findings = Self::fitted(all.collect(), answer.ending(), answer.unknown(), skip);
 
-        let over: Vec<_> = answer.diagnoses.iter().filter(|it| !is_failing(it)).collect();
+        let over: Vec<_> = answer.diagnoses.iter().filter(|it| !it.is_failing()).collect();
         if !over.is_empty() {
             let named = first_few(over.iter().map(|it| format!("{} in {}", it.spec.cause, it.workload_in_namespace())));
             findings.left_out.push(format!(
@@ -135,7 +134,7 @@ impl Findings {
             ));
         }
         let told: HashSet<_> =
-            answer.diagnoses.iter().filter(|it| is_failing(it)).map(|it| it.workload_key()).collect();
+            answer.diagnoses.iter().filter(|it| it.is_failing()).map(|it| it.workload_key()).collect();
         findings.not_ready = first_few(answer.unready.without(|_, _, workload| told.contains(&workload)).lines());
         if detail == Detail::Short && !findings.problems.is_empty() {
             findings
@@ -175,7 +174,7 @@ impl Findings {
 
 impl Problem {
     pub(super) fn with_fix(self, fix: Option<&Fix>) -> Self {
-        Self { fix: fix.map(Edit::of), ..self }
+        Self { fix: fix.map(BriefFix::of), ..self }
     }
 
     /// In a list, its victims are only named.
@@ -216,7 +215,7 @@ impl Problem {
         }
         let change = status.change.as_deref();
         Self {
-            fix: status.fix.as_deref().map(Edit::of),
+            fix: status.fix.as_deref().map(BriefFix::of),
             changed: first_few(change.into_iter().flat_map(|it| it.differences.clone())),
             rollback: change
                 .map(|it| format!("{} {}", it.rollback, it.rollback_note.as_deref().unwrap_or_default()).trim().into()),
@@ -234,7 +233,7 @@ impl Problem {
             what: mistake.message.clone(),
             wrong_lines: Vec::from_iter(WrongLine::of(mistake)),
             remedy: mistake.remedy.clone(),
-            fix: mistake.fix.as_ref().filter(|_| detail == Detail::Full).map(Edit::of),
+            fix: mistake.fix.as_ref().filter(|_| detail == Detail::Full).map(BriefFix::of),
             ..Self::default()
         }
     }
@@ -248,7 +247,7 @@ impl WrongLine {
     }
 }
 
-impl Edit {
+impl BriefFix {
     fn of(fix: &Fix) -> Self {
         let of_its_kind = match fix.kind {
             FixKind::Exact => None,

@@ -8,9 +8,12 @@ use super::{
     findings::{Detail, Problem},
     first_few,
 };
-use crate::commands::{
-    fix::{InSource, Proposal},
-    output::{order::is_failing, sections, sentence},
+use crate::{
+    commands::{
+        fix::{InSource, Proposal},
+        output::sentence,
+    },
+    sections::{self},
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -47,7 +50,7 @@ impl ProposedFix {
             (None, None, Some(_)) => "There is no fix: no single, safe change follows from the facts. See the remedy.".into(),
             (None, None, None) => "There is no fix, since nothing is proven to fail. For likely mistakes and pods that are not ready, call explain.".into(),
         };
-        let others = answer.diagnoses.iter().skip(1).filter(|it| is_failing(it));
+        let others = answer.diagnoses.iter().skip(1).filter(|it| it.is_failing());
         let others = others.map(|it| format!("{} in {}", it.spec.cause, sections::subject(it)));
         let mistakes = answer.mistakes.iter().skip(usize::from(answer.diagnoses.is_empty()));
         Self {

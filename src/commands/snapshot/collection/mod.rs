@@ -29,7 +29,7 @@ const FORMAT: u32 = 1;
 
 #[derive(Default)]
 pub struct Collection {
-    index: Index,
+    index: CollectionIndex,
     /// By their paths.
     lists: BTreeMap<String, Vec<Box<str>>>,
     logs: BTreeMap<String, String>,
@@ -37,7 +37,7 @@ pub struct Collection {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Index {
+struct CollectionIndex {
     format: u32,
     began: Option<jiff::Timestamp>,
     ended: Option<jiff::Timestamp>,
@@ -54,7 +54,7 @@ struct Index {
     lists: Vec<List>,
     /// Those that were read by themselves.
     objects: Vec<Value>,
-    answers: BTreeMap<String, Answer>,
+    answers: BTreeMap<String, CollectedReply>,
     logs: BTreeMap<String, LogFacts>,
 }
 
@@ -70,7 +70,7 @@ struct List {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Answer {
+enum CollectedReply {
     Objects(Vec<Value>),
     Names(Vec<String>),
     Allowed(bool),
@@ -136,9 +136,9 @@ impl Collection {
 
     pub(super) fn keep_reply(&mut self, query: &Query, reply: Option<&Reply>) {
         let answer = match reply {
-            Some(Reply::Objects(objects)) => Answer::Objects(objects.clone()),
-            Some(Reply::Names(names)) => Answer::Names(names.clone()),
-            Some(Reply::Allowed(is_allowed)) => Answer::Allowed(*is_allowed),
+            Some(Reply::Objects(objects)) => CollectedReply::Objects(objects.clone()),
+            Some(Reply::Names(names)) => CollectedReply::Names(names.clone()),
+            Some(Reply::Allowed(is_allowed)) => CollectedReply::Allowed(*is_allowed),
             Some(Reply::Errors(_)) | None => return,
         };
         self.index.answers.extend(key_of(query).map(|key| (key, answer)));
@@ -213,7 +213,7 @@ impl Collection {
                 index["format"]
             ));
         }
-        let mut index: Index = serde_json::from_value(index).map_err(|error| broken(INDEX, &error))?;
+        let mut index: CollectionIndex = serde_json::from_value(index).map_err(|error| broken(INDEX, &error))?;
         let home = Some(&*index.operator_namespace).filter(|it| !it.is_empty()).unwrap_or(home);
         let mut snapshot =
             Snapshot::new(Cluster::new(home), Supplier::Files(Default::default()), api::unstamp(index.began));
@@ -272,9 +272,9 @@ impl Collection {
 
     pub(super) fn reply_to(&self, query: &Query) -> Option<Reply> {
         Some(match self.index.answers.get(&key_of(query)?)? {
-            Answer::Objects(objects) => Reply::Objects(objects.clone()),
-            Answer::Names(names) => Reply::Names(names.clone()),
-            Answer::Allowed(is_allowed) => Reply::Allowed(*is_allowed),
+            CollectedReply::Objects(objects) => Reply::Objects(objects.clone()),
+            CollectedReply::Names(names) => Reply::Names(names.clone()),
+            CollectedReply::Allowed(is_allowed) => Reply::Allowed(*is_allowed),
         })
     }
 

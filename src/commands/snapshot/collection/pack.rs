@@ -6,7 +6,7 @@ use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Collection, INDEX, Index,
+    CollectedReply, Collection, CollectionIndex, INDEX,
     mask::{Masker, Secrets},
 };
 use crate::{
@@ -61,10 +61,12 @@ impl Collection {
     }
 }
 
-impl Index {
+impl CollectionIndex {
     fn objects_read_later(&mut self) -> impl Iterator<Item = &mut Value> {
-        let answered =
-            self.answers.values_mut().filter_map(|it| if let Answer::Objects(all) = it { Some(all) } else { None });
+        let answered = self
+            .answers
+            .values_mut()
+            .filter_map(|it| if let CollectedReply::Objects(all) = it { Some(all) } else { None });
         answered.flatten().chain(&mut self.objects)
     }
 }

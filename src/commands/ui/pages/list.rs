@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Page, parts};
+use super::{WebPage, parts};
 use crate::{
     api::{MistakeRecord, PodFailureDiagnosis, Severity},
     commands::{
         output::{
             Coverage,
-            order::{self, is_failing},
             table::{self, Root},
         },
         ui::picture::Picture,
@@ -28,14 +27,14 @@ const MOST_UNREADY: usize = 50;
 /// An empty field lets all pass.
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
-pub struct Filter {
+pub struct ListFilter {
     q: String,
     namespace: String,
     team: String,
     cause: String,
 }
 
-impl Filter {
+impl ListFilter {
     fn has(&self, [namespace, team, cause]: [&str; 3], texts: [&str; 4]) -> bool {
         let fits = |(wanted, own): (&String, &str)| wanted.is_empty() || wanted.eq_ignore_ascii_case(own);
         let is_found = || {
@@ -58,13 +57,13 @@ impl Filter {
     }
 }
 
-pub fn list(picture: &Picture, filter: &Filter) -> Page {
+pub fn list(picture: &Picture, filter: &ListFilter) -> WebPage {
     let (failing, over): (Vec<_>, Vec<_>) =
-        picture.diagnoses().filter(|it| filter.has_diagnosis(it)).partition(|it| is_failing(it));
+        picture.diagnoses().filter(|it| filter.has_diagnosis(it)).partition(|it| it.is_failing());
     let mistakes: Vec<_> = picture.mistakes.iter().map(|it| &**it).filter(|it| filter.has_mistake(it)).collect();
     let roots = table::roots(failing.iter().copied());
     let shown = &roots[..roots.len().min(MOST_ROWS)];
-    let (first, others) = shown.split_at(order::before_the_mistakes(shown.iter().map(|root| root.diagnosis)));
+    let (first, others) = shown.split_at(table::before_the_mistakes(shown));
     let (count, left_out) =
         (roots.len() + mistakes.len(), roots.len() - shown.len() + mistakes.len().saturating_sub(MOST_ROWS));
     let critical = failing.iter().filter(|it| it.status.severity == Severity::Critical).count();
@@ -109,10 +108,10 @@ pub fn list(picture: &Picture, filter: &Filter) -> Page {
             p.quiet.small { "Looked at " (picture.scope) "." }
         }
     };
-    Page::new(heading, body)
+    WebPage::new(heading, body)
 }
 
-fn filters(picture: &Picture, filter: &Filter) -> Markup {
+fn filters(picture: &Picture, filter: &ListFilter) -> Markup {
     let mistakes = || picture.mistakes.iter();
     let namespaces =
         picture.diagnoses().map(|it| it.namespace()).chain(mistakes().map(|it| &*it.object.namespace)).collect();
@@ -139,8 +138,8 @@ fn choice<'a>(name: &str, label: &str, mut options: BTreeSet<&'a str>, chosen: &
     }
 }
 
-fn nothing(picture: &Picture, filter: &Filter) -> Markup {
-    let (tone, heading, words) = if *filter != Filter::default() {
+fn nothing(picture: &Picture, filter: &ListFilter) -> Markup {
+    let (tone, heading, words) = if *filter != ListFilter::default() {
         ("quiet", "Nothing that fails now matches", "Clear the search and the filters to see all.")
     } else if picture.lost.is_some() {
         ("quiet", "Nothing failed when the cluster was last seen", "Something may have failed since.")
@@ -178,8 +177,8 @@ fn root_row(Root { diagnosis, victims }: &Root) -> Markup {
                             span { (text::count(status.occurrences.unsigned_abs(), "failure")) ", last " (parts::ago(last)) }
                         }
                         @if let Some(root) = &status.caused_by { span { "follows from a failure in " (root.namespace) } }
-                        @if let Some(why) = parts::closed_unhealed(diagnosis) { span { (why) } }
-                        @if status.fix.is_some() && is_failing(diagnosis) { span.fixable { "has a fix" } }
+                        @if let Some(why) = diagnosis.closed_unhealed() { span { (why) } }
+                        @if status.fix.is_some() && diagnosis.is_failing() { span.fixable { "has a fix" } }
                     }
                 }
             }
@@ -216,8 +215,8 @@ fn mistake_row(mistake: &MistakeRecord) -> Markup {
     }
 }
 
-fn unready(picture: &Picture, filter: &Filter, is_open: bool) -> Markup {
-    let unready = picture.unready.without(|namespace, _, _| !filter.has([namespace, "", ""], [""; 4]));
+fn unready(picture: &Picture, filter: &ListFilter, is_open: bool) -> Markup {
+    let unready = picture.unready.without(|namespace, pod, _| !filter.has([namespace, "", ""], [pod, "", "", ""]));
     html! {
         @if let Some(heading) = unready.heading() {
             details #unready .card open[is_open] {

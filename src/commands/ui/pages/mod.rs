@@ -15,16 +15,16 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 pub use self::{
-    list::{Filter, list},
+    list::{ListFilter, list},
     paste::paste,
     problem::{mistake, problem},
     runbook::runbook,
     states::{failure, forbidden, gone, loading, no_such_page, refusal},
-    timeline::Edits,
+    timeline::RecentChanges,
 };
 use crate::{commands::output::sentence, error::Error, model::Digest};
 
-pub struct Page {
+pub struct WebPage {
     pub title: String,
     pub tab: Tab,
     pub status: StatusCode,
@@ -49,7 +49,7 @@ pub struct Frame<'a> {
     pub is_open: bool,
 }
 
-impl Page {
+impl WebPage {
     fn new(title: impl Into<String>, body: Markup) -> Self {
         Self { title: title.into(), tab: Tab::Problems, status: StatusCode::OK, body, version: None }
     }
@@ -99,7 +99,7 @@ impl Page {
     }
 }
 
-pub fn report(report: Result<Markup, Error>, days: u8, is_of_a_part: bool) -> Page {
+pub fn report(report: Result<Markup, Error>, days: u8, is_of_a_part: bool) -> WebPage {
     let body = html! {
         nav.periods aria-label="Period" {
             @for (choice, name) in [(1, "Day"), (7, "Week"), (30, "Month")] {
@@ -114,5 +114,5 @@ pub fn report(report: Result<Markup, Error>, days: u8, is_of_a_part: bool) -> Pa
             Err(error) => (states::notice("quiet", "There is no report", &sentence(&error.to_string()))),
         }
     };
-    Page { tab: Tab::Report, ..Page::new("Report", body) }
+    WebPage { tab: Tab::Report, ..WebPage::new("Report", body) }
 }

@@ -1,18 +1,16 @@
 //! The pieces that several pages have.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
 use maud::{Markup, html};
-use regex::{Captures, Regex};
 
 use crate::{
     api::{self, Certainty, MistakeRecord, PodFailureDiagnosis},
     commands::{
-        output::{Form, Section, Sections, sections, sentence},
+        output::{sentence, with_flags},
         ui::picture::Picture,
     },
     diagnose::subject::names,
+    sections::{self, Form, Section, Sections},
 };
 
 /// The script shows how long ago that was.
@@ -25,13 +23,12 @@ pub fn state(diagnosis: &PodFailureDiagnosis) -> Markup {
     let state = sections::state(diagnosis);
     // A log alone does not show how bad it is.
     let is_known = diagnosis.status.last_seen.is_some() || !diagnosis.spec.workload.name.is_empty();
-    html! { span.badge.(if is_known { state.to_lowercase() } else { String::new() }) { @if is_known { (state) } @else { "From a log" } } }
-}
-
-/// Why it was resolved without a recovery or a success, as when it is muted or its Job is deleted.
-pub fn closed_unhealed(diagnosis: &PodFailureDiagnosis) -> Option<&str> {
-    let is_unhealed = !diagnosis.is_active() && !diagnosis.has_healed();
-    diagnosis.resolution().filter(|_| is_unhealed).map(|condition| &*condition.message)
+    let tone = match () {
+        _ if !is_known || diagnosis.closed_unhealed().is_some() => String::new(),
+        _ if diagnosis.is_active() => state.to_lowercase(),
+        _ => "resolved".into(),
+    };
+    html! { span.badge.(tone) { @if is_known { (state) } @else { "From a log" } } }
 }
 
 pub fn certainty(mistake: &MistakeRecord) -> Markup {
@@ -69,17 +66,6 @@ pub fn snippet(text: &str, picture: &Picture) -> Markup {
     html! { div.snippet { pre { code { (with_flags(text, &picture.cluster_flags)) } } button.copy type="button" { "Copy" } } }
 }
 
-fn with_flags(commands: &str, flags: &str) -> String {
-    static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)(^ *(?:time )?|[|&;] |\$\()(kubectl|poddiag|helm|flux) ").expect("the pattern is valid")
-    });
-    let add = |found: &Captures| {
-        let flags = if &found[2] == "helm" { flags.replace(" --context ", " --kube-context ") } else { flags.into() };
-        format!("{}{}{flags} ", &found[1], &found[2])
-    };
-    PROGRAM.replace_all(commands, add).into()
-}
-
 pub fn sections(Sections(sections): &Sections, picture: &Picture) -> Markup {
     let tone = |line: &str| {
         [("+", "added"), ("-", "removed")].into_iter().find(|(sign, _)| line.starts_with(sign)).map(|(_, tone)| tone)
@@ -92,24 +78,9 @@ pub fn sections(Sections(sections): &Sections, picture: &Picture) -> Markup {
                 Form::Prose => @for line in lines {
                     @if let Some(item) = line.strip_prefix("- ") { p.item { (item) } } @else { p { (line) } }
                 },
-                Form::Verbatim => (snippet(&lines.join("\n"), picture)),
+                Form::Verbatim | Form::Commands => (snippet(&lines.join("\n"), picture)),
                 Form::Diff => pre.lines { @for line in lines { span class=[tone(line)] { (line) "\n" } } },
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn each_command_is_led_to_the_cluster_of_the_page() {
-        assert_eq!(
-            super::with_flags(
-                "kubectl get cm/kubectl -o yaml | kubectl apply -f -\nhelm rollback shop",
-                " --context eu"
-            ),
-            "kubectl --context eu get cm/kubectl -o yaml | kubectl --context eu apply -f -\nhelm --kube-context eu rollback shop"
-        );
-        assert_eq!(super::with_flags("time kubectl get", " --context eu"), "time kubectl --context eu get");
     }
 }

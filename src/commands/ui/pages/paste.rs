@@ -3,17 +3,24 @@
 use axum::http::StatusCode;
 use maud::html;
 
-use super::{Edits, Page, Tab, parts, problem};
-use crate::commands::{explain::PASTE_BYTES, output::sentence, ui::picture::Picture};
+use super::{RecentChanges, Tab, WebPage, parts, problem};
+use crate::commands::{
+    explain::PASTE_BYTES,
+    output::{order, sentence},
+    ui::picture::Picture,
+};
 
 const MOST_IN_FULL: usize = 20;
 
 /// The answer comes with its last line. The text is not shown again, since nothing in it is masked.
-pub fn paste(answer: Option<Result<(String, Picture), String>>) -> Page {
+pub fn paste(answer: Option<Result<(String, Picture), String>>) -> WebPage {
     let body = html! {
         @if let Some(Ok((ending, picture))) = &answer {
-            @for diagnosis in picture.diagnoses().take(MOST_IN_FULL) { (problem::of_diagnosis(picture, diagnosis, Edits::Read(&[]), false)) }
-            @for mistake in picture.mistakes.iter().take(MOST_IN_FULL) { (problem::of_mistake(picture, mistake, Edits::Read(&[]), false)) }
+            @let in_full = Vec::from_iter(picture.diagnoses().take(MOST_IN_FULL));
+            @let (first, others) = in_full.split_at(order::before_the_mistakes(in_full.iter().copied()));
+            @for diagnosis in first { (problem::of_diagnosis(picture, diagnosis, RecentChanges::Read(&[]), false)) }
+            @for mistake in picture.mistakes.iter().take(MOST_IN_FULL) { (problem::of_mistake(picture, mistake, RecentChanges::Read(&[]), false)) }
+            @for diagnosis in others { (problem::of_diagnosis(picture, diagnosis, RecentChanges::Read(&[]), false)) }
             @for line in picture.unready.lines().take(MOST_IN_FULL) { p { (line) } }
             p.ending {
                 (ending)
@@ -33,5 +40,5 @@ pub fn paste(answer: Option<Result<(String, Picture), String>>) -> Page {
         }
     };
     let status = if matches!(answer, Some(Err(_))) { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
-    Page { tab: Tab::Paste, status, ..Page::new("Paste", body) }
+    WebPage { tab: Tab::Paste, status, ..WebPage::new("Paste", body) }
 }

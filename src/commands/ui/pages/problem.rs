@@ -2,43 +2,49 @@
 
 use maud::{Markup, html};
 
-use super::{Edits, Page, list::victim_rows, parts, runbook, timeline};
+use super::{RecentChanges, WebPage, list::victim_rows, parts, runbook, timeline};
 use crate::{
     api::{MistakeRecord, ObjectName, PodFailureDiagnosis, Status},
     cause::catalogue,
     commands::{
-        output::{Sections, order, sections, table},
+        output::{order, table},
         report,
         ui::picture::Picture,
     },
     outbound::web_address,
+    sections::{self, Sections},
     text,
 };
 
 const MOST_VICTIMS: usize = 100;
 
-pub fn problem(picture: &Picture, diagnosis: &PodFailureDiagnosis, edits: Edits) -> Page {
+pub fn problem(picture: &Picture, diagnosis: &PodFailureDiagnosis, edits: RecentChanges) -> WebPage {
     let body =
         html! { div #problem data-part { (parts::lost(picture)) (of_diagnosis(picture, diagnosis, edits, true)) } };
-    Page::new(format!("{} in {}", diagnosis.spec.cause, diagnosis.status.workload), body)
+    WebPage::new(format!("{} in {}", diagnosis.spec.cause, diagnosis.status.workload), body)
 }
 
 /// They are those of one check in one object.
-pub fn mistake(picture: &Picture, mistakes: &[&MistakeRecord], edits: Edits) -> Page {
+pub fn mistake(picture: &Picture, mistakes: &[&MistakeRecord], edits: RecentChanges) -> WebPage {
     let body = html! {
         div #problem data-part { (parts::lost(picture)) @for mistake in mistakes { (of_mistake(picture, mistake, edits, true)) } }
     };
-    Page::new(format!("{} in {}", mistakes[0].check, mistakes[0].object.reference()), body)
+    WebPage::new(format!("{} in {}", mistakes[0].check, mistakes[0].object.reference()), body)
 }
 
 /// What was pasted has no page of its own to link to, and `has_pages` is then false.
-pub fn of_diagnosis(picture: &Picture, diagnosis: &PodFailureDiagnosis, edits: Edits, has_pages: bool) -> Markup {
+pub fn of_diagnosis(
+    picture: &Picture,
+    diagnosis: &PodFailureDiagnosis,
+    edits: RecentChanges,
+    has_pages: bool,
+) -> Markup {
     let PodFailureDiagnosis { spec, status, .. } = diagnosis;
     let chain = order::chain(diagnosis, &order::by_key(picture.diagnoses()));
     let roots = table::roots(picture.diagnoses());
     let victims =
         roots.iter().find(|root| std::ptr::eq(root.diagnosis, diagnosis)).map_or(&[][..], |root| &root.victims);
-    let is_failing = order::is_failing(diagnosis);
+    let is_failing = diagnosis.is_failing();
     let causes: Vec<_> = status.mistakes.iter().filter(|it| it.explains_failure && is_failing).collect();
     let related = |object: &ObjectName| {
         object.key() == diagnosis.workload_key()
@@ -57,7 +63,7 @@ pub fn of_diagnosis(picture: &Picture, diagnosis: &PodFailureDiagnosis, edits: E
                 @if let Some(team) = &status.team { span { "team " (team) } }
             }
         }
-        @if let Some(why) = parts::closed_unhealed(diagnosis) {
+        @if let Some(why) = diagnosis.closed_unhealed() {
             p.banner.plain { strong { "This is closed, and not known to be repaired. " } (why) }
         } @else if !is_failing { p.banner.good { strong { "This is over. " } (ending(diagnosis)) } }
         div.split {
@@ -88,7 +94,7 @@ pub fn of_diagnosis(picture: &Picture, diagnosis: &PodFailureDiagnosis, edits: E
     }
 }
 
-pub fn of_mistake(picture: &Picture, mistake: &MistakeRecord, edits: Edits, has_pages: bool) -> Markup {
+pub fn of_mistake(picture: &Picture, mistake: &MistakeRecord, edits: RecentChanges, has_pages: bool) -> Markup {
     let object = &mistake.object;
     let page = catalogue::check_pages().find(|page| page.check == mistake.check);
     html! {
@@ -102,7 +108,7 @@ pub fn of_mistake(picture: &Picture, mistake: &MistakeRecord, edits: Edits, has_
                 (way(picture, mistake))
                 (wrong_line(picture, mistake))
                 (card("The fix", html! {
-                    div.fix { (parts::sections(&Sections::of_the_remedy(mistake), picture)) }
+                    div.fix { (parts::sections(&Sections::of_the_remedy(&mistake.remedy, mistake.fix.as_ref(), None), picture)) }
                     @if has_pages { (commands(object, mistake.fix.is_some(), picture)) }
                 }))
             }
@@ -169,7 +175,7 @@ fn chain_picture(chain: &[&PodFailureDiagnosis], victims: &[&PodFailureDiagnosis
     html! {
         ol.steps {
             @for (number, link) in chain.iter().enumerate() {
-                li { div.broken[number == 0 && order::is_failing(link)] {
+                li { div.broken[number == 0 && link.is_failing()] {
                     a href=(link.page_path()) { (link.status.workload) }
                     small { (link.spec.cause) @if number == 0 { ", the root" } }
                 } }

@@ -4,10 +4,10 @@ use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use reqwest::Url;
 
-use super::{Page, problem, states};
+use super::{WebPage, problem, states};
 use crate::cause::catalogue::{self, PageText};
 
-pub fn runbook(name: &str) -> Page {
+pub fn runbook(name: &str) -> WebPage {
     let of_causes = catalogue::causes().filter_map(|cause| catalogue::page(&cause)).map(|it| (it.cause, it.text));
     let mut all = of_causes.chain(catalogue::check_pages().map(|it| (it.check, it.text)));
     let (title, markdown) = match all.find(|(title, _)| title.eq_ignore_ascii_case(name)) {
@@ -15,7 +15,7 @@ pub fn runbook(name: &str) -> Page {
         None if name == "alerts" => ("Alerts", catalogue::ALERTS_PAGE.into()),
         None => return states::no_such_page(),
     };
-    Page::new(title, html! { div.card.manual { (rendered(&markdown)) } })
+    WebPage::new(title, html! { div.card.manual { (rendered(&markdown)) } })
 }
 
 /// `own` is the runbook that a policy or annotation names.

@@ -8,23 +8,21 @@ use maud::{Markup, html};
 use super::{parts, problem};
 use crate::{
     api::{ObjectName, PodFailureDiagnosis},
-    commands::{
-        changes::Change,
-        output::{sections, sentence},
-    },
+    commands::{changes::ObjectChange, output::sentence},
+    sections::{self},
 };
 
 const MOST_CHANGES: usize = 8;
 
 /// The last edits in a namespace, newest first.
 #[derive(Clone, Copy)]
-pub enum Edits<'a> {
-    Read(&'a [Change]),
+pub enum RecentChanges<'a> {
+    Read(&'a [ObjectChange]),
     /// Some could not be read.
-    Partly(&'a [Change]),
+    Partly(&'a [ObjectChange]),
 }
 
-struct Entry<'a> {
+struct TimelineRow<'a> {
     at: Timestamp,
     /// A class: run, change or end.
     kind: &'static str,
@@ -32,9 +30,13 @@ struct Entry<'a> {
     details: &'a [String],
 }
 
-pub fn card(diagnosis: Option<&PodFailureDiagnosis>, edits: Edits, is_related: impl Fn(&ObjectName) -> bool) -> Markup {
-    let (Edits::Read(changes) | Edits::Partly(changes)) = edits;
-    let is_whole = matches!(edits, Edits::Read(_));
+pub fn card(
+    diagnosis: Option<&PodFailureDiagnosis>,
+    edits: RecentChanges,
+    is_related: impl Fn(&ObjectName) -> bool,
+) -> Markup {
+    let (RecentChanges::Read(changes) | RecentChanges::Partly(changes)) = edits;
+    let is_whole = matches!(edits, RecentChanges::Read(_));
     let changes: Vec<_> =
         changes.iter().filter(|it| is_related(&it.object)).take(MOST_CHANGES).map(of_change).collect();
     let mut entries = diagnosis.map(|it| of_diagnosis(it, changes.is_empty())).unwrap_or_default();
@@ -55,17 +57,17 @@ pub fn card(diagnosis: Option<&PodFailureDiagnosis>, edits: Edits, is_related: i
     if entries.is_empty() && is_whole { Markup::default() } else { problem::card("Timeline", body) }
 }
 
-fn of_change(change: &Change) -> Entry<'_> {
+fn of_change(change: &ObjectChange) -> TimelineRow<'_> {
     let by = change.by.as_ref().map(|program| format!(", by {program}")).unwrap_or_default();
     let words = format!("{}: {}{by}", change.object.reference(), change.summary.trim_end_matches('.'));
-    Entry { at: change.time, kind: "change", words, details: &change.differences }
+    TimelineRow { at: change.time, kind: "change", words, details: &change.differences }
 }
 
 /// A diagnosis knows only that its rollout came before its failures, so that is told only where no change is known.
-fn of_diagnosis(diagnosis: &PodFailureDiagnosis, with_its_rollout: bool) -> Vec<Entry<'_>> {
+fn of_diagnosis(diagnosis: &PodFailureDiagnosis, with_its_rollout: bool) -> Vec<TimelineRow<'_>> {
     let (status, mut entries) = (&diagnosis.status, Vec::new());
     let mut add = |at: Option<Timestamp>, kind, words: String| {
-        entries.extend(at.map(|at| Entry { at, kind, words, details: &[] }))
+        entries.extend(at.map(|at| TimelineRow { at, kind, words, details: &[] }))
     };
     let current = diagnosis.current_episode();
     add(current.as_ref().and_then(|it| it.recovered.or(it.ended)), "end", "the failures stopped".into());
@@ -85,7 +87,7 @@ fn of_diagnosis(diagnosis: &PodFailureDiagnosis, with_its_rollout: bool) -> Vec<
     }
     if let Some((change, at)) = status.change.as_ref().zip(began).filter(|_| with_its_rollout) {
         let words = format!("before that, revision {} was rolled out", change.revision);
-        entries.push(Entry { at, kind: "change", words, details: &change.differences });
+        entries.push(TimelineRow { at, kind: "change", words, details: &change.differences });
     }
     entries
 }

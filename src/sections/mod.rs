@@ -1,6 +1,7 @@
-//! What is said of a diagnosis or a mistake, before it is laid out for a terminal or as Markdown.
+//! What is said of a diagnosis or a mistake, before it is laid out for a terminal, a page or a chat.
 
-use super::{curve, order};
+mod curve;
+
 use crate::{
     api::{self, Change, Fix, FixKind, MistakeRecord, Occurrence, PodFailureDiagnosis, Status},
     model::Time,
@@ -22,8 +23,10 @@ pub struct Section {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Prose,
-    /// A command or log, which must not be wrapped.
+    /// A log or a field, which must not be wrapped.
     Verbatim,
+    /// Commands or a snippet, which must paste as they are.
+    Commands,
     Diff,
 }
 
@@ -70,16 +73,26 @@ impl Sections {
         sections
     }
 
+    /// Those of the runs of a task.
+    pub fn of_the_errors(status: &Status) -> Self {
+        let mut sections = Self::default();
+        sections.errors(status);
+        sections
+    }
+
     pub fn of_the_rollout(change: &Change) -> Self {
         let mut sections = Self::default();
         sections.change(change);
         sections
     }
 
-    pub fn of_the_remedy(mistake: &MistakeRecord) -> Self {
+    /// `command` applies the fix.
+    pub fn of_the_remedy(remedy: &str, fix: Option<&Fix>, command: Option<String>) -> Self {
         let mut sections = Self::default();
-        sections.advice(&mistake.remedy);
-        mistake.fix.iter().for_each(|fix| sections.fix(fix, None));
+        sections.advice(remedy);
+        if let Some(fix) = fix {
+            sections.fix(fix, command);
+        }
         sections
     }
 
@@ -87,7 +100,7 @@ impl Sections {
         let mut sections = Self::of_words([&mistake.message], "");
         sections.verbatim("Where", Some(&mistake.field).filter(|field| !field.is_empty()));
         sections.verbatim("File", &mistake.source);
-        sections.0.extend(Self::of_the_remedy(mistake).0);
+        sections.0.extend(Self::of_the_remedy(&mistake.remedy, mistake.fix.as_ref(), None).0);
         sections.verbatim("Check", [format!("poddiag checks {}", mistake.check)]);
         sections
     }
@@ -100,7 +113,7 @@ impl Sections {
     }
 
     fn root_first(&mut self, diagnosis: &PodFailureDiagnosis, chain: &[&PodFailureDiagnosis]) {
-        let root = chain.iter().find(|link| order::is_failing(link)).filter(|root| root.key() != diagnosis.key());
+        let root = chain.iter().find(|link| link.is_failing()).filter(|root| root.key() != diagnosis.key());
         self.prose("First", root.map(|root| format!("Fix {}; this should then pass by itself.", root.workload())));
     }
 
@@ -119,18 +132,18 @@ impl Sections {
     fn change(&mut self, change: &Change) {
         let heading = format!("It began after the rollout of revision {}. {}", change.revision, change.previous_state);
         self.prose("Changed", [heading].into_iter().chain(change.differences.iter().map(|line| format!("- {line}"))));
-        self.verbatim("Roll back", Some(&change.rollback).filter(|command| !command.is_empty()));
+        self.commands("Roll back", Some(&change.rollback).filter(|command| !command.is_empty()));
         self.prose("", &change.rollback_note);
     }
 
     fn remedy(&mut self, diagnosis: &PodFailureDiagnosis, with_command: bool) {
         let causes = diagnosis.status.mistakes.iter().filter(|mistake| mistake.explains_failure);
         self.verbatim("File", causes.filter_map(|mistake| mistake.source.as_ref()));
-        self.advice(&diagnosis.status.remedy);
-        diagnosis.status.fix.iter().for_each(|fix| self.fix(fix, diagnosis.fix_command().filter(|_| with_command)));
+        let command = diagnosis.fix_command().filter(|_| with_command);
+        self.0.extend(Self::of_the_remedy(&diagnosis.status.remedy, diagnosis.status.fix.as_deref(), command).0);
         for mistake in diagnosis.status.also_wrong() {
             self.prose("Also wrong", [mistake.in_one_line()]);
-            self.verbatim("", mistake.remedy.lines().skip(1));
+            self.commands("", mistake.remedy.lines().skip(1));
             self.verbatim("", &mistake.source);
         }
     }
@@ -143,14 +156,14 @@ impl Sections {
         };
         self.prose("Change", [format!("{}/{}{caution}", fix.object.kind, fix.object.name)]);
         self.add("", fix.diff.lines(), Form::Diff);
-        self.verbatim("Apply", command);
+        self.commands("Apply", command);
         self.prose("Source", fix.source());
     }
 
     /// Only the first line is prose. A command or snippet stands on lines of its own, and must paste as it is.
     fn advice(&mut self, remedy: &str) {
         self.prose("Fix", remedy.lines().take(1));
-        self.verbatim("", remedy.lines().skip(1));
+        self.commands("", remedy.lines().skip(1));
     }
 
     fn evidence(&mut self, status: &Status) {
@@ -178,6 +191,10 @@ impl Sections {
 
     fn verbatim(&mut self, label: &'static str, lines: impl IntoIterator<Item = impl ToString>) {
         self.add(label, lines, Form::Verbatim);
+    }
+
+    fn commands(&mut self, label: &'static str, lines: impl IntoIterator<Item = impl ToString>) {
+        self.add(label, lines, Form::Commands);
     }
 
     /// A section with no lines is left out.
@@ -216,8 +233,20 @@ pub fn state(diagnosis: &PodFailureDiagnosis) -> String {
     } else if diagnosis.is_active() {
         diagnosis.status.severity.to_string()
     } else {
-        "Resolved".into()
+        how_it_ended(diagnosis).unwrap_or("Resolved").into()
     }
+}
+
+/// Only what is known to work again is called resolved.
+pub fn how_it_ended(diagnosis: &PodFailureDiagnosis) -> Option<&str> {
+    let is_a_task = diagnosis.status.failed_tasks > 0 || diagnosis.spec.workload.kind == "Job";
+    Some(match &*diagnosis.resolution()?.reason {
+        "Recovered" if is_a_task => "No new failures",
+        "Recovered" | "Completed" => "Resolved",
+        "WorkloadGone" if is_a_task => "Deleted, not fixed",
+        "WorkloadGone" => "Deleted",
+        reason => reason,
+    })
 }
 
 /// The numbers of the lines of the stored log that the verdict rests on. Of equal lines it is the last.
