@@ -84,13 +84,13 @@ impl Connection {
 
     /// The flags that lead another command to the same cluster, each after a space.
     pub fn flags(&self) -> String {
-        let kubeconfig = self.kubeconfig.as_ref().map(|path| ("kubeconfig", path.to_string_lossy()));
-        let context = self.context.as_ref().map(|name| ("context", name.into()));
-        kubeconfig
-            .into_iter()
-            .chain(context)
-            .map(|(flag, value)| format!(" --{flag} {}", super::shell_word(&value)))
-            .collect()
+        let path = self.kubeconfig.as_ref().map(|path| super::shell_word(&path.to_string_lossy()));
+        path.map(|path| format!(" --kubeconfig {path}")).unwrap_or_default() + &self.context_flag()
+    }
+
+    /// For text that is read on another machine, where the path of a file means nothing.
+    pub fn context_flag(&self) -> String {
+        self.context.as_ref().map(|name| format!(" --context {}", super::shell_word(name))).unwrap_or_default()
     }
 
     /// A client that has reached the cluster, and the context's namespace.

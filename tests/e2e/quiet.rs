@@ -31,7 +31,7 @@ fn an_edit_that_cuts_off_ready_pods_is_announced_and_its_repair_ends_the_inciden
 
     ns.kubectl(&["set", "selector", "service/accounts", "app=books"]).run();
     assert_holds(text(&chat.await_requests(1)[0].json(), "/text"), &["Unreachable", "ledger", "app=books"]);
-    assert_holds(&ns.poddiag(&["explain", "service/accounts"]).run(), &["Service/accounts (breaks here)"]);
+    assert_holds(&ns.poddiag(&["explain", "service/accounts"]).run(), &["Until its last edit it selected app=ledger"]);
     assert_holds(&ns.poddiag(&["changes", "service/accounts"]).run(), &["Service/accounts", "edited spec.selector"]);
 
     ns.kubectl(&["set", "selector", "service/accounts", "app=ledger"]).run();

@@ -61,11 +61,7 @@ fn it_follows_a_good_rollout_a_bad_one_and_its_fix() {
 
     // With no readiness probe, Kubernetes counts this pod as available for the second that it lives.
     ns.apply(&Workload::deployment("web", "sleep 1; : ${DATABASE_URL:?must be set}"));
-    assert_ends(
-        &wait(&ns, &["deploy/web"]),
-        1,
-        &["ConfigError", "DATABASE_URL", "kubectl rollout undo deployment/web"],
-    );
+    assert_ends(&wait(&ns, &["deploy/web"]), 1, &["ConfigError", "DATABASE_URL", "rollout undo deployment/web"]);
 
     ns.apply(&Workload::deployment("web", &format!("echo fixed; {SERVE}")));
     assert_ends(&wait(&ns, &["deployment/web"]), 0, &[]);

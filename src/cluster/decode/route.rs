@@ -58,6 +58,11 @@ impl WireRoute {
                 backends.extend(backend.at(BackendPosition::BackendRef(rule, index), &namespace));
             }
         }
+        // Such an Ingress answers by itself, and has a backend only because the API demands one.
+        let mut annotations = self.metadata.annotations.iter().flat_map(|all| all.keys());
+        if annotations.any(|key| key.ends_with("/permanent-redirect") || key.ends_with("/temporal-redirect")) {
+            backends.clear();
+        }
         Route { namespace, this: kind.named(&self.metadata.name), backends: backends.into() }
     }
 }

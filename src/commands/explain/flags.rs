@@ -79,10 +79,9 @@ impl Explain {
         std::mem::forget(snapshot);
         answer.notes.iter().for_each(|note| say(note));
         let answer = ManuallyDrop::new(Answer { lists_all: self.all, ..answer });
-        let cluster_flags = connection.flags();
         print(&match self.output {
-            Format::Text => answer.render(&Terminal { cluster_flags }),
-            Format::Markdown => answer.render(&Markdown { cluster_flags }),
+            Format::Text => answer.render(&Terminal { cluster_flags: connection.flags() }),
+            Format::Markdown => answer.render(&Markdown { cluster_flags: connection.context_flag() }),
             Format::Json => Output::Json.of(&answer.as_list())?,
             Format::Yaml => Output::Yaml.of(&answer.as_list())?,
         })

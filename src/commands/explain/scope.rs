@@ -5,7 +5,8 @@ use std::{collections::HashSet, sync::Arc};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
 use crate::{
-    api::PodFailureDiagnosis,
+    api::{MistakeRecord, PodFailureDiagnosis},
+    cause::Cause,
     cluster::{Cluster, Kind, NewestRevision},
     commands::{
         snapshot::{Snapshot, Supplier},
@@ -76,7 +77,12 @@ impl Scope {
     }
 
     pub fn has_diagnosis(&self, diagnosis: &PodFailureDiagnosis) -> bool {
-        self.parts.iter().any(|part| part.has_diagnosis(diagnosis, &self.pods))
+        // A broken Service no longer leads to the pods that it has cut off.
+        let is_named =
+            |it: &MistakeRecord| self.named.iter().any(|(namespace, object)| object.key(namespace) == it.object.key());
+        let is_cut_off_by_it =
+            diagnosis.cause() == Cause::Unreachable && diagnosis.status.mistakes.iter().any(is_named);
+        is_cut_off_by_it || self.parts.iter().any(|part| part.has_diagnosis(diagnosis, &self.pods))
     }
 
     /// The Services that it names or leads to, or that select its pods.

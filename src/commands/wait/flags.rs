@@ -81,7 +81,7 @@ impl Wait {
         }
         print(&match self.output {
             Format::Text => outcome.render(&terminal),
-            Format::Markdown => outcome.render(&Markdown { cluster_flags: connection.flags() }),
+            Format::Markdown => outcome.render(&Markdown { cluster_flags: connection.context_flag() }),
             Format::Json => Output::Json.of(&outcome.answer.as_list())?,
             Format::Yaml => Output::Yaml.of(&outcome.answer.as_list())?,
         })?;

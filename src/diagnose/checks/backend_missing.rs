@@ -67,7 +67,10 @@ pub fn examples() -> Vec<Example> {
         let [service, pod, workload] = server("orders", 80);
         serving().beside([staged(service), pod, workload, route]).is_healthy().asking_for("Ingress/shop")
     };
+    let redirect =
+        json!({"metadata": {"annotations": {"nginx.ingress.kubernetes.io/permanent-redirect": "https://a.example"}}});
     vec![
+        through(with(ingress("none", 80), redirect)).asking_for("Ingress/shop").never_says("exist"),
         to_staging(ingress("odrers", 80)).says("only if orders is meant"),
         to_staging(staged(ingress("odrers", 80))).has_fix("Exact", "Ingress/shop", &["+   name: orders"]),
         to("chekcout").has_fix("Exact", "Ingress/shop", &["+   name: checkout"]),

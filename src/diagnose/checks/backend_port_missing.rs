@@ -4,8 +4,6 @@ use super::prelude::*;
 
 pub const CHECK: Check = Check::Resource(find);
 
-const INGRESS_NGINX: &str = "k8s.io/ingress-nginx";
-
 fn find(resource: &Resource) -> Option<Vec<Mistake>> {
     let mistakes = resource.as_a_route()?.backends.iter().filter_map(|backend| of_backend(resource, backend));
     Some(mistakes.map(Mistake::failing_quietly).collect())
@@ -52,7 +50,8 @@ fn takes_a_target_port(resource: &Resource) -> Option<bool> {
     let name = ingress.spec.ingress_class_name.as_deref().or(ingress.class_by_annotation());
     let classes = resource.world.all::<IngressClass>(Kind::IngressClass)?;
     let class = classes.into_iter().find(|class| name.map_or(class.is_the_default(), |name| class.name() == name))?;
-    Some(class.spec.controller.starts_with(INGRESS_NGINX))
+    // Each installation of ingress-nginx may have a name of its own. That of nginx.org is another program.
+    Some(class.spec.controller.contains("nginx") && !class.spec.controller.starts_with("nginx.org/"))
 }
 
 #[cfg(test)]
@@ -62,9 +61,10 @@ pub fn examples() -> Vec<Example> {
         serving().beside([ingress("web", port), ingress_class("public", controller)]).is_healthy()
     };
     vec![
+        through(8080, "webapprouting.kubernetes.azure.com/nginx").never_says("port"),
         through(8080, "example.com/edge").says("has only 80").has_fix("Exact", "Ingress/shop", &["+   number: 80"]),
-        through(8080, INGRESS_NGINX).never_says("port"),
-        through(443, INGRESS_NGINX).says("that is meant"),
+        through(8080, "k8s.io/ingress-nginx").never_says("port"),
+        through(443, "k8s.io/ingress-nginx").says("that is meant"),
         through(80, "example.com/edge").never_says("port"),
         serving().beside([http_route(json!({"port": 8080}))]).is_healthy().has_fix(
             "Exact",

@@ -8,6 +8,9 @@ fn find(subject: &Subject) -> Option<Vec<Mistake>> {
     let (uses, mut found) = (subject.spec()?.uses(), Vec::new());
     for taking in uses.iter().filter(|it| it.kind == "ConfigMap" && it.source.keys().next().is_some()) {
         let Some(config_map) = subject.world.config_map(&taking.source.name) else { continue };
+        if subject.world.plan().is_some() && is_filled_later(config_map) {
+            continue;
+        }
         for key in taking.source.keys().filter(|key| !config_map.keys().contains(key)) {
             let mistake = missing_key(&uses, config_map, key)?;
             let symptom = Symptom::AbsentKey { config_map: Some(config_map.name().into()), key: key.into() };
@@ -29,6 +32,12 @@ fn find(subject: &Subject) -> Option<Vec<Mistake>> {
         }
     }
     Some(found)
+}
+
+/// OpenShift and others inject their certificates into a ConfigMap that is deployed empty, with a mark that asks for them.
+fn is_filled_later(config_map: &ConfigMap) -> bool {
+    let mut marks = config_map.metadata.labels.iter().chain(&config_map.metadata.annotations).flatten();
+    marks.any(|(key, _)| key.contains("/inject"))
 }
 
 fn missing_key(uses: &[Use], config_map: &ConfigMap, key: &str) -> Option<Mistake> {
@@ -75,7 +84,13 @@ pub fn examples() -> Vec<Example> {
     let among = |keys: &[(&str, &str)]| taking(json!([from("LEVEL", "log-level")]), keys).waits(CONFIG_ERROR, message);
     let two =
         taking(json!([from("LEVEL", "log-level"), from("ZONE", "regoin")]), &[("log_level", "a"), ("region", "a")]);
+    let injected = with(
+        config_map("settings", &[]),
+        json!({"metadata": {"labels": {"config.openshift.io/inject-trusted-cabundle": "true"}}}),
+    );
     vec![
+        app(json!({"env": [from("CA", "ca-bundle.crt")]})).beside([injected]).is_planned().never_says("ca-bundle"),
+        taking(json!([from("CA", "ca-bundle.crt")]), &[]).is_planned().says("has no keys"),
         among(&[("log_level", "s3cr3t")]).never_says("s3cr3t").fixed_by(&["-   key: log-level", "+   key: log_level"]),
         among(&[("log_level", "a"), ("LOG_LEVEL", "a")]).says("LOG_LEVEL and log_level"),
         among(&[("region", "a")]).says("has only region"),

@@ -16,7 +16,11 @@ fn find(resource: &Resource) -> Option<Vec<Mistake>> {
         }));
     }
     let of_one = |Invalid { field, why, remedy }| {
-        Mistake::new(resource.place(field), format!("The API server refuses {this}: {why}"), remedy).proven()
+        let mistake = Mistake::new(resource.place(field), format!("The API server refuses {this}: {why}"), remedy);
+        match why.contains("${") {
+            true => mistake.only_if("nothing fills that variable in first, as Flux or envsubst does").worth_a_warning(),
+            false => mistake.proven(),
+        }
     };
     Some(invalid.into_iter().map(of_one).collect())
 }
@@ -28,6 +32,7 @@ pub fn examples() -> Vec<Example> {
         (|fields| app(json!({})).is_planned().written_with(fields), "spec.template.spec.containers[app]");
     let resources = |resources| written(json!({"resources": resources}));
     vec![
+        resources(json!({"limits": {"memory": "${MEMORY}"}})).says("only if nothing fills that variable in"),
         written(json!({"env": [{"name": "PIN", "value": 4711}]}))
             .says("in quotes")
             .never_says("4711")

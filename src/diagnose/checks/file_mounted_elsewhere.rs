@@ -53,11 +53,14 @@ fn in_one_volume<'a>(
     let mistake = Mistake::new(field.clone(), finding, format!("Mount {file} of {volume} at {}.", path.display()));
 
     // Two certificates, or two stages' settings, often have files of the same names. And a file that is mounted
-    // into a claim leaves an empty one behind there.
+    // into stored data leaves an empty one behind there.
     let is_a_credential = names::words(file).iter().any(|word| OF_A_CREDENTIAL.contains(&&**word));
     let stages = |path: &Path| names::words(&path.to_string_lossy()).into_iter().filter(|word| names::is_a_stage(word));
-    let may_be_another = place.as_ref().is_some_and(|place| is_a_credential || !stages(place).eq(stages(path)));
-    if may_be_another || holder.is_some_and(|holder| holder.volume.persistent_volume_claim.is_some()) {
+    let is_in_use =
+        |place: &Path| subject.settings().iter().any(|it| !it.offsets_of_word(&place.to_string_lossy()).is_empty());
+    let may_be_another =
+        place.as_ref().is_some_and(|place| is_a_credential || !stages(place).eq(stages(path)) || is_in_use(place));
+    if may_be_another || holder.is_some_and(|holder| holder.volume.empty_dir.is_none()) {
         return Some(mistake.only_if("that is the file that is meant, and not one of the same name"));
     }
     // Its other files are likely to be wanted beside it. Mounting each by itself hides nothing of the image.
@@ -116,7 +119,11 @@ pub fn examples() -> Vec<Example> {
     };
     let secret = json!({"secret": {"name": "s", "items": [{"key": "k", "path": "app.yaml"}]}});
     let projected = on_a_volume(json!({"projected": {"sources": [secret]}}), "/config");
+    let on_nfs = app(json!({"volumeMounts": [{"name": "files", "mountPath": "/config"}, {"name": "data", "mountPath": "/etc/shop"}]}))
+.pod(json!({"volumes": [{"name": "files", "configMap": {"name": "settings"}}, {"name": "data", "nfs": {"path": "/"}}]}));
     let mut all = vec![
+        on_nfs.beside([config_map("settings", &[("app.yaml", "a")])]).logs(NO_FILE).says("but only if"),
+        web.clone().app(json!({"args": ["--otel-config=/config/app.yaml"]})).logs(NO_FILE).says("but only if"),
         web.logs(nginx).fixed_by(&mounted),
         of_a_sidecar("/etc/shipper").says("it is mounted for shipper"),
         of_a_sidecar("/etc/shop").says("app does not mount it").fixed_by(&mounted),

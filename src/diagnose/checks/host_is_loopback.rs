@@ -33,12 +33,25 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
             format!("Port {port} is declared by {own} itself, so one of its own processes should listen there."),
             format!("Find why that process did not start, or have {own} wait for it:\n{}", subject.failed.logs()),
         )
+    } else if let Some(mistake) = others.is_empty().then(|| lost_its_sidecar(subject, host)).flatten() {
+        mistake
     } else if others.is_empty() {
         port.and_then(|port| for_a_service(subject, port)).unwrap_or_else(|| alone_in_its_pod(subject, endpoint))
     } else {
         among_sidecars(subject, &others, (*port)?)?
     };
     Some(mistake.given(format!("{own} cannot reach {endpoint}.")))
+}
+
+/// A proxy to a database outside the cluster listens on loopback.
+fn lost_its_sidecar(subject: &Subject, host: &str) -> Option<Mistake> {
+    let rollout = subject.since_it_ran_well()?;
+    let sidecar = &rollout.spec_before.all_containers().find(|it| rollout.spec_now.container(&it.name).is_none())?.name;
+    Some(Mistake::new(
+        Field::of("containers").item(sidecar),
+        format!("{rollout} removed the container {sidecar}, and nothing else runs in this pod."),
+        format!("If {sidecar} was what listened on {host}, put it back, as in revision {}.", rollout.from.number),
+    ))
 }
 
 /// No object shows whether the container starts that server itself.
@@ -108,7 +121,7 @@ fn the_setting_for<'s, 'a>(subject: &'s Subject<'a>, port: u16) -> Option<(&'s S
             return None;
         };
         let is_to_listen_on = TO_LISTEN_ON.contains(&name) || name.contains("BIND") || name.contains("LISTEN");
-        (!is_to_listen_on && setting.port(subject).is_none_or(|own| own == port)).then_some((setting, host))
+        (!is_to_listen_on && setting.may_lead_to(port, subject)).then_some((setting, host))
     });
     found.next().filter(|_| found.next().is_none())
 }
@@ -122,6 +135,12 @@ pub fn examples() -> Vec<Example> {
     let (database, cache) = (("DB_HOST", "localhost"), ("REDIS_URL", "redis://localhost:6379"));
     let proxy = |port| with(json!({"name": "proxy"}), declaring("a", port));
     vec![
+        given(&[("APP_URL", "http://localhost")]).logs(log).never_says("APP_URL"),
+        given(&[("MAIL_HOST", "localhost")]).logs(log).never_says("MAIL_HOST"),
+        given(&[database])
+            .after(setting(&[database]).sidecar(proxy(5432)))
+            .logs(log)
+            .says("removed the container proxy"),
         given(&[database, cache]).logs(log).says("in DB_HOST").fixed_by(&["+   value: web-db"]),
         given(&[database]).pod(json!({"initContainers": [{"name": "prepare"}]})).logs(log).fixed_by(&[]),
         beside("billing-db", &[database]).logs(log).says("to billing-db, but only if"),

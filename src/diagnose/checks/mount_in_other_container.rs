@@ -9,7 +9,8 @@ pub const CHECK: Check = Check::Symptom(find);
 /// A volume at one of these would hide what the container needs of its image.
 const OF_THE_IMAGE: [&str; 3] = ["/app", "/etc", "/opt"];
 /// So would one anywhere below these, or it would hold data that is meant to last.
-const OF_PROGRAMS_OR_DATA: [&str; 7] = ["/bin", "/lib", "/sbin", "/usr", "/bitnami", "/data", "/var/lib"];
+const OF_PROGRAMS_OR_DATA: [&str; 10] =
+    ["/bin", "/etc/pki", "/etc/ssl", "/lib", "/sbin", "/usr", "/var/www", "/bitnami", "/data", "/var/lib"];
 
 fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     let (path, None) = subject.troubled_path(symptom, PathTrouble::Missing)? else { return None };
@@ -28,7 +29,12 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
         || Path::new(&container.working_dir).starts_with(theirs.path());
     // A claim holds data, which a second writer could damage.
     let is_plain = volume.empty_dir.is_some() && mount.sub_path_expr.is_empty();
-    if !is_plain || hides_its_image || container.mounts(volume) {
+    // No list has every directory that an image needs, so the spec must show that the file is in the volume.
+    let is_written_there = theirs.container.texts().any(|text| text.contains(&*path.to_string_lossy()));
+    let had_it_before = || {
+        subject.since_it_ran_well().is_some_and(|it| it.container(own).is_some_and(|(before, _)| before.mounts(volume)))
+    };
+    if !(is_written_there || had_it_before()) || !is_plain || hides_its_image || container.mounts(volume) {
         return Some(mistake.only_if(&format!("{own} is meant to share those files")));
     }
     let sub_path = theirs.sub_path();
@@ -42,13 +48,14 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
     let sharing = |source: Value, directory: &str| {
-        let sidecar = json!({"name": "writer", "volumeMounts": [{"name": "shared", "mountPath": directory}]});
+        let sidecar = json!({"name": "writer", "args": [format!("--out={directory}/app.yaml")], "volumeMounts": [{"name": "shared", "mountPath": directory}]});
         app(json!({})).sidecar(sidecar).pod(json!({"volumes": [with(source, json!({"name": "shared"}))]}))
     };
     let beside = |source, directory| sharing(source, directory).logs(NO_FILE);
     let no_file = |path: &str| format!("FATAL open {path}: no such file or directory");
     let empty_dir = || json!({"emptyDir": {}});
     vec![
+        sharing(empty_dir(), "/site").logs(&no_file("/site/.env")).says("but only if app is meant"),
         beside(empty_dir(), "/etc/shop")
             .says("Only writer mounts volume shared")
             .fixed_by(&["+ - {name: shared, mountPath: /etc/shop}"]),

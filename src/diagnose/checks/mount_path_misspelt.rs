@@ -30,8 +30,16 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     let remedy = format!("Change the mountPath of volume {} to {meant}.", mount.volume.name);
     let mistake = Mistake::new(field.clone(), format!("{} is mounted at {old}.", mount.volume), remedy);
     let mistake = mistake.given(format!("{} uses {}.", subject.name(), path.display()));
-    if !names::is_surely_a_slip(old, meant) {
+    let is_hidden = |path: &str| path.contains("/.");
+    let is_in_use = subject
+        .settings()
+        .iter()
+        .any(|it| !it.offsets_of_word(old).is_empty() || it.value.contains(&format!("{old}/")));
+    if !names::is_surely_a_slip(old, meant) || is_hidden(old) != is_hidden(meant) || is_in_use {
         return Some(mistake.only_if(&format!("{old} is not a directory of its own")));
+    }
+    if mount.volume.empty_dir.is_some() && speaks_of_data(&path) {
+        return Some(mistake.only_if("what it writes there may be lost with the pod"));
     }
     Some(mistake.with_fix(Exact, Edit::set(field, meant)).fixed_only_if(subject.would_run(symptom, mount)))
 }
@@ -39,9 +47,14 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 #[cfg(test)]
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
-    let locked =
-        on_a_volume(claim("data"), "/upload").app(json!({"securityContext": {"readOnlyRootFilesystem": true}}));
+    let read_only =
+        |source, path| on_a_volume(source, path).app(json!({"securityContext": {"readOnlyRootFilesystem": true}}));
+    let writing = |path| format!("FATAL open {path}: read-only file system");
+    let locked = read_only(claim("data"), "/upload");
     vec![
+        read_only(claim("data"), "/config").logs(&writing("/.config/a")).says("but only if"),
+        locked.clone().app(json!({"args": ["--data=/upload/a"]})).logs(&writing("/uploads/a")).says("but only if"),
+        read_only(json!({"emptyDir": {}}), "/app/dtaa").logs(&writing("/app/data/orders.db")).says("may be lost"),
         on_a_volume(json!({"secret": {"secretName": "s"}}), "/etc/shpo")
             .logs(NO_FILE)
             .fixed_by(&["+   mountPath: /etc/shop"]),

@@ -7,8 +7,8 @@ use super::prelude::*;
 pub const CHECK: Check = Check::Symptom(find);
 
 /// Giving one of these on a node to another user can break the node.
-const OF_THE_NODE: &str =
-    "/dev /etc /proc /run /sys /var/lib/containerd /var/lib/docker /var/lib/kubelet /var/log /var/run";
+const OF_THE_NODE: &str = "/bin /boot /dev /etc /lib /lib64 /opt/bin /opt/cni /proc /root /run /sbin /sys /usr /var/lib/cni \
+     /var/lib/containerd /var/lib/docker /var/lib/etcd /var/lib/kubelet /var/lib/rancher /var/log /var/run";
 
 fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     let (Symptom::Path(_, PathTrouble::Denied | PathTrouble::Unusable) | Symptom::AccessDenied) = symptom else {
@@ -52,7 +52,9 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
         }
         Some(_) => (
             format!("{place}."),
-            format!("On the node, give that directory to {who}: fsGroup does not apply to a hostPath."),
+            format!(
+                "If nothing else on the node uses that directory, give it to {who} there: fsGroup does not apply to a hostPath."
+            ),
         ),
         None => {
             let group = group.filter(|_| volume.persistent_volume_claim.is_some())?;
@@ -73,6 +75,7 @@ pub fn examples() -> Vec<Example> {
     let denied =
         |source, path| on_a_volume(source, path).pod(context.clone()).logs("FATAL open /data/db: permission denied");
     vec![
+        denied(json!({"hostPath": {"path": "/opt/cni/bin"}}), "/data").says("leave its owner"),
         denied(json!({"hostPath": {"path": "/d"}}), "/data").says("does not apply to a hostPath"),
         denied(json!({"hostPath": {"path": "/var/lib/kubelet/pods"}}), "/data").says("leave its owner"),
         denied(claim("data"), "/data").says("in group 5"),

@@ -12,8 +12,6 @@ const OF_THE_IMAGE: [&str; 11] =
 /// A directory of such a name holds nothing that the program needs from its image.
 const SCRATCH: [&str; 6] = ["tmp", "temp", "cache", ".cache", "log", "logs"];
 const FOR_SCRATCH: [&str; 6] = ["/run", "/tmp", "/var/cache", "/var/log", "/var/run", "/var/tmp"];
-/// Some programs keep their data in such places too, as Kafka does in /tmp/kafka-logs.
-const OF_DATA: &str = "aof audit backup backups bitnami data database db journal kafka lib rdb sqlite sqlite3 storage uploads wal zookeeper";
 
 fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     let root = subject.field().at("securityContext.readOnlyRootFilesystem");
@@ -82,11 +80,30 @@ fn in_the_image(subject: &Subject, path: &Path) -> Option<Mistake> {
         );
         return Some(Mistake::new(field, finding, remedy));
     }
+    if let Some(claim) = claim_it_may_have_missed(subject, path) {
+        let remedy = format!(
+            "If that is its data, set it to write in {}, where {} is mounted. If it is only scratch space, mount an emptyDir at {place}.",
+            claim.path().display(),
+            claim.volume
+        );
+        return Some(Mistake::new(field, finding, remedy));
+    }
     let name = format!("writable-{}", spec.volumes.len());
     let mount = Edit::append(field.clone(), json!({"name": name, "mountPath": directory}));
     let edit = mount.and(Edit::append(Field::of("volumes"), json!({"name": name, "emptyDir": {}})));
     let remedy = format!("Mount an emptyDir at {place}. What it writes there is lost with the pod.");
     Some(Mistake::new(field, finding, remedy).with_fix(Exact, edit))
+}
+
+/// Many servers keep their data in a directory below /tmp until a setting names another.
+fn claim_it_may_have_missed<'a>(subject: &Subject<'a>, path: &Path) -> Option<MountedVolume<'a>> {
+    let is_short_lived =
+        path.extension().is_some_and(|ending| ["lock", "pid", "sock", "tmp"].iter().any(|it| ending == *it));
+    let may_be_data = path.ancestors().skip(1).any(|parent| parent.ends_with("tmp")) && !is_short_lived;
+    subject
+        .mounts()?
+        .into_iter()
+        .find(|it| may_be_data && it.volume.persistent_volume_claim.is_some() && !it.mount.read_only)
 }
 
 /// Where an empty volume lets the program write to this path, without hiding what it needs.
@@ -109,9 +126,7 @@ fn directory_to_cover<'a>(path: &'a Path, container: &ContainerSpec) -> Option<&
 fn is_scratch(path: &Path, directory: &Path) -> bool {
     let has_a_scratch_name = SCRATCH.iter().any(|name| directory.ends_with(name));
     let is_in_a_scratch_place = FOR_SCRATCH.iter().any(|place| directory.starts_with(place));
-    let speaks_of_data =
-        names::words(&path.to_string_lossy()).iter().any(|word| OF_DATA.split(' ').any(|it| it == word));
-    (has_a_scratch_name || is_in_a_scratch_place) && !speaks_of_data
+    (has_a_scratch_name || is_in_a_scratch_place) && !speaks_of_data(path)
 }
 
 #[cfg(test)]
@@ -122,7 +137,11 @@ pub fn examples() -> Vec<Example> {
     let covers = |log: &str, path| web.logs(log).says(&format!("Mount an emptyDir at {path}. What")).fixed_by(&[]);
     let keeps = |path| web.logs(&writing(path)).says("mount a PersistentVolumeClaim there");
     let unmounted = web.clone().pod(json!({"volumes": [with(json!({"name": "data"}), claim("data"))]}));
+    let with_a_claim =
+        on_a_volume(claim("data"), "/data").app(json!({"securityContext": {"readOnlyRootFilesystem": true}}));
     vec![
+        with_a_claim.logs(&writing("/tmp/loki/chunks")).says("set it to write in /data"),
+        with_a_claim.logs(&writing("/tmp/loki.pid")).fixed_by(&[]),
         covers(
             "nginx: [emerg] mkdir() \"/var/cache/nginx/client_temp\" failed (30: Read-only file system)",
             "/var/cache/nginx",

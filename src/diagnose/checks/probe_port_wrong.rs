@@ -17,6 +17,19 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mistake> {
     let (container, declared) = (probe.container, probe.container.declared_ports());
     let in_its_log = subject.symptoms.main_ports();
+    // A program opens its ports one by one, and the spec shows that it is meant to have both.
+    let is_meant_too =
+        container.mentions_port(port) || in_its_log.iter().chain([&port]).all(|it| declared.contains(it));
+    if !in_its_log.is_empty() && is_meant_too {
+        let (name, kind, logged) = (subject.name(), probe.kind, names::list(in_its_log));
+        return Some(Mistake::new(
+            probe.field(),
+            format!("Its log names only port {logged}, and its spec has port {port} too."),
+            format!(
+                "If {name} opens port {port} later in its start, give it more time with a startupProbe. If it never does, set the {kind}Probe to the port that serves its health."
+            ),
+        ));
+    }
     if !in_its_log.is_empty() {
         return instead(subject, probe, "Its log says that it listens on", &in_its_log);
     }
@@ -25,7 +38,7 @@ fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mista
     {
         return Some(Mistake::clue(format!("Port {port} is declared by {}, in the same pod.", other.name)));
     }
-    if probe.has_a_port_of_its_own() {
+    if probe.has_a_port_of_its_own() || container.mentions_port(port) {
         return told_another_port(subject, probe, port).or_else(|| only_a_side_server(subject, probe, port));
     }
     // Another probe vouches for its port only if it passes, or the port is declared too.
@@ -122,7 +135,16 @@ pub fn examples() -> Vec<Example> {
         vec![crashed(pod, run(143, "Error", 100, 130), "10s"), failure, kill]
     });
     let both_on_8080 = probed(json!({"readinessProbe": http_get("/health", 8080)}));
+    let with_two_ports = probed(json!({"ports": [{"containerPort": 8080}, {"containerPort": 9095}]}));
     vec![
+        refused(probed(declaring("webhook", 9443)).app(json!({"args": ["--health=:8080"]})), "").never_says("9443"),
+        refused(with_two_ports, "Listening on :9095").says("opens port 8080 later"),
+        refused(probed(json!({"args": ["--health=:8080"]})), "Listening on :9443").says("opens port 8080 later"),
+        refused(own(), "Remoting started, listening on akka://10.0.0.9:25520").says("startupProbe").has_fix(
+            "Estimate",
+            "Deployment/web",
+            &[],
+        ),
         refused(plain(), "Server listening on port 3000").never_says("startupProbe").fixed_by(&to_3000),
         refused(own(), &long_log).fixed_by(&to_3000),
         unready.logging("Server listening on port 3000").fixed_by(&to_3000),

@@ -23,11 +23,12 @@ fn find(destination: &Destination) -> Option<Mistake> {
         .services
         .selecting(world.namespace, &workload.pod_labels)
         .filter_map(|it| world.service(&it.name));
-    let is_named_for_tcp = ["http", "grpc"].iter().any(|it| entry.name.starts_with(it));
+    let is_named_for_tcp =
+        ["http", "grpc"].iter().any(|it| entry.name.starts_with(it)) && !entry.name.contains("http3");
     let has_a_twin =
         siblings.flat_map(|it| &it.spec.ports).any(|it| it.target() == entry.target() && it.protocol() == spoken);
     // HTTP/3 is such a twin.
-    if has_a_twin && (!is_named_for_tcp || object.spec.ports.len() > 1) {
+    if has_a_twin {
         return None;
     }
 
@@ -66,7 +67,16 @@ pub fn examples() -> Vec<Example> {
         app(declaring("main", 8125)).app(fields).beside([service]).is_healthy()
     };
     let (udp, probed) = (json!({"port": 8125, "protocol": "UDP"}), json!({"readinessProbe": http_get("/", 8125)}));
+    let for_quic = object(
+        "v1",
+        "Service",
+        "quic",
+        json!({"spec": {"selector": {"app": "web"}, "ports": [with(udp.clone(), json!({"name": "https"}))]}}),
+    );
+    let [for_tcp, ..] = server("web", 8125);
     vec![
+        app(declaring("main", 8125)).beside([for_quic, for_tcp]).is_healthy().never_says("UDP"),
+        forwarding(json!([with(udp.clone(), json!({"name": "http3"}))]), json!({})).never_says("UDP"),
         forwarding(json!([udp]), probed.clone()).says("as UDP").has_fix("Exact", "Service/web", &["+   protocol: TCP"]),
         forwarding(json!([udp]), json!({"readinessProbe": {"tcpSocket": {"port": 8125}}})).never_says("UDP"),
         forwarding(json!([{"port": 8125}]), with(probed.clone(), json!({"ports": {"protocol": "UDP"}})))

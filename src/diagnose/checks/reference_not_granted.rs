@@ -34,17 +34,30 @@ fn find(resource: &Resource) -> Option<Vec<Mistake>> {
         );
         (!grants.iter().any(allows)).then(|| mistake.proven_if(resource.world.proves_absence()))
     };
-    Some(route.backends.iter().filter(|backend| backend.namespace != *own).filter_map(check).collect())
+    let foreign = route.backends.iter().filter(|backend| backend.namespace != *own);
+    Some(foreign.filter(|_| !is_of_a_mesh(resource)).filter_map(check).collect())
+}
+
+/// A route whose parents are Services needs no grant.
+fn is_of_a_mesh(route: &Resource) -> bool {
+    let json = route.world.json(route.this).unwrap_or_default();
+    json["spec"]["parentRefs"].as_array().is_some_and(|parents| parents.iter().all(|it| it["kind"] == "Service"))
 }
 
 #[cfg(test)]
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
-    let granted_to = |namespace: &str| {
+    let granted_to = |namespace: &str, parent: &str| {
         let rules = json!({"from": [{"kind": "HTTPRoute", "namespace": namespace}], "to": [{"kind": "Service"}]});
         let fields = json!({"metadata": {"namespace": "stock"}, "spec": rules});
         let grant = object(Kind::ReferenceGrant.api_version(), "ReferenceGrant", "routes", fields);
-        serving().beside([grant, http_route(json!({"namespace": "stock"}))]).is_healthy().asking_for("HTTPRoute/shop")
+        let route =
+            spec(http_route(json!({"namespace": "stock"})), json!({"parentRefs": [{"kind": parent, "name": "web"}]}));
+        serving().beside([grant, route]).is_healthy().asking_for("HTTPRoute/shop")
     };
-    vec![granted_to("other").says("no ReferenceGrant there"), granted_to("shop").never_says("ReferenceGrant")]
+    vec![
+        granted_to("other", "Service").never_says("ReferenceGrant"),
+        granted_to("other", "Gateway").says("no ReferenceGrant there"),
+        granted_to("shop", "Gateway").never_says("ReferenceGrant"),
+    ]
 }

@@ -1,7 +1,10 @@
 //! A Service that also selects the pods of another program, such as a worker, which answer no request.
 
 use super::prelude::*;
-use crate::{diagnose::gather, model::Container};
+use crate::{
+    diagnose::gather,
+    model::{Container, program_of},
+};
 
 pub const CHECK: Check = Check::Destination(find);
 
@@ -16,12 +19,16 @@ fn find(destination: &Destination) -> Option<Mistake> {
     let (server, serving) =
         ready().find_map(|pod| Some((pod, pod.template.containers.iter().find(|it| it.ports.contains(&port))?)))?;
 
-    let repository = |it: &Container| it.image.split([':', '@']).next().map(str::to_owned);
-    let is_the_same_program = |it: &Container| it.command == serving.command && repository(it) == repository(serving);
-    let may_listen =
-        |it: &Container| is_the_same_program(it) || it.command.contains(&port.to_string()) || it.readiness.is_some();
+    let is_the_same_program =
+        |it: &Container| it.command == serving.command && program_of(&it.image) == program_of(&serving.image);
+    let may_listen = |it: &Container| is_the_same_program(it) || it.readiness.is_some();
     let [server, other] = [server, stray].map(|pod| gather::workload_of_pod(cluster, pod));
     if server.key() == other.key() || stray.template.containers.iter().any(|it| may_listen(it)) {
+        return None;
+    }
+    let spec = &destination.world.get::<PodTemplate>(Kind::Pod, &stray.name).found()?.spec;
+    let is_probed_there = |it| ProbeInSpec::all_of(spec, it).any(|probe| probe.port() == Some(port));
+    if spec.all_containers().any(|it| it.mentions_port(port) || is_probed_there(it)) {
         return None;
     }
     let (name, concerns) = (&service.name, [server.key(), other.key()]);
@@ -48,6 +55,8 @@ pub fn examples() -> Vec<Example> {
         app(declaring("http", 8080)).beside([service, other]).is_healthy()
     };
     vec![
+        beside(json!({"command": ["work"], "env": env(&[("PORT", "8080")])})).never_says("as well"),
+        beside(json!({"command": ["work"], "livenessProbe": http_get("/", 8080)})).never_says("as well"),
         beside(json!({"command": ["work"]})).says("selects the pods of Deployment/worker as well"),
         beside(json!({"command": ["serve", "--port=8080"]})).never_says("as well"),
         beside(json!({"image": "shop:2"})).never_says("as well"),

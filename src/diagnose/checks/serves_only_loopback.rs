@@ -21,6 +21,8 @@ fn find(destination: &Destination) -> Option<Mistake> {
     if probes.into_iter().flatten().any(|probe| container.port_of(probe) == Some(port)) {
         return None;
     }
+    // Some programs that are told to listen everywhere print only the first of their addresses.
+    let is_told_otherwise = container.texts().any(|text| text.contains("0.0.0.0"));
     let is_its_address = |value: &str| value == address.host || value == address.to_string();
     let variable = container.env.iter().find(|it| is_its_address(it.text()) && !is_of_a_server(&it.name));
     let field = Field::of("spec.template.spec").join(&spec.field_of(container));
@@ -35,7 +37,7 @@ fn find(destination: &Destination) -> Option<Mistake> {
     // Many programs print localhost for a person to click on, wherever they listen.
     Some(
         Mistake::new(Place::in_object(workload, field), finding, remedy)
-            .proven_if(address.host != "localhost" || variable.is_some()),
+            .proven_if(address.host != "localhost" && !is_told_otherwise || variable.is_some()),
     )
 }
 
@@ -54,6 +56,11 @@ pub fn examples() -> Vec<Example> {
     let logging = |fields: Value, log: &str| app(fields).beside([service.clone()]).is_healthy().logging(log);
     let banner = "Listening on http://127.0.0.1:8000";
     vec![
+        serving()
+            .app(json!({"env": env(&[("HOST", "0.0.0.0")])}))
+            .is_healthy()
+            .logging("Server listening at http://127.0.0.1:8080")
+            .never_says("Only its own pod"),
         logging(json!({"env": env(&[("DB_HOST", "127.0.0.1"), ("BIND", "127.0.0.1")])}), banner)
             .says("If BIND is where"),
         logging(json!({}), banner).says("listen on 0.0.0.0:8000"),

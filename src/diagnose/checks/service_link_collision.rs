@@ -21,13 +21,13 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     };
     // Only an error that quotes the address shows that the value is not a Secret's.
     let is_quoted = matches!(symptom, Symptom::ServiceLink(_));
-    let secret = subject.container()?.env_from.iter().find(|it| it.secret_ref.is_some());
-    if let Some(secret) = secret.filter(|_| !is_quoted) {
-        let finding = format!("Unless {secret} holds it, {finding}");
-        let remedy = format!("Have {secret} hold {variable} as a port number.");
+    if let Some(source) = subject.unread_source(subject.container()?).filter(|_| !is_quoted) {
+        let finding = format!("Unless {source} holds it, {finding}");
+        let remedy = format!("Have {source} hold {variable} as a port number.");
         return Some(Mistake::new(subject.field().at("envFrom"), finding, remedy));
     }
-    if spec.all_containers().flat_map(ContainerSpec::texts).any(uses_a_link) {
+    let mut settings = spec.all_containers().filter_map(|container| subject.settings_of(container)).flatten();
+    if settings.any(|setting| uses_a_link(setting.value)) {
         let remedy = format!("Set {variable} to a port number in the env of {}.", subject.name());
         return Some(Mistake::new(subject.field().at("env").item(&variable), finding, remedy).proven());
     }
@@ -60,6 +60,11 @@ pub fn examples() -> Vec<Example> {
     let python = traceback("ValueError: invalid literal for int() with base 10: 'tcp://10.96.0.7:6379'");
     let beside_queue = app(json!({})).beside(server_with("job-queue", 80, json!({"clusterIP": "10.96.0.8"})));
     vec![
+        loading("app")
+            .beside([config_map("app", &[("DB", "${DB_SERVICE_HOST:localhost}")])])
+            .beside(server_with("redis", 6379, json!({"clusterIP": "10.96.0.7"})))
+            .logs(&python)
+            .says("Set REDIS_PORT to a port"),
         beside_queue.logs("Error: JOB_QUEUE_PORT must be an integer").fixed_by(&["+   enableServiceLinks: false"]),
         beside_queue.logs("Error: MAIL_PORT must be an integer").never_says("Kubernetes sets"),
         beside_queue

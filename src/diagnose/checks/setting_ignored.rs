@@ -26,12 +26,23 @@ fn find<'a>(subject: &'a Subject<'a>, symptom: &Symptom) -> Option<Mistake> {
             && setting.port(subject).is_none_or(|own| own == port)
     };
     let [setting] = subject.settings().iter().filter(leads_to_that_port).collect::<Vec<_>>()[..] else { return None };
-    let name = subject.name();
+    let (name, container) = (subject.name(), subject.container()?);
+    let unread =
+        container.env.iter().find_map(EnvVar::secret).or_else(|| Some(subject.unread_source(container)?.to_string()));
+    let (apart, first) = match unread {
+        Some(unread) => {
+            (" that poddiag can read", format!("See first whether {unread} names {}. If not: ", called.host))
+        }
+        None => Default::default(),
+    };
     Some(Mistake::new(
         setting.place(subject),
-        format!("None of its variables names {}, while {setting} names a Service that has port {port}.", called.host),
         format!(
-            "{name} seems to ignore {setting}, and to use a default. Look up under which name this version of the image \
+            "None of its variables{apart} names {}, while {setting} names a Service that has port {port}.",
+            called.host
+        ),
+        format!(
+            "{first}{name} seems to ignore {setting}, and to use a default. Look up under which name this version of the image \
              reads that address, and whether a file of its own overrides it."
         ),
     ))
@@ -44,6 +55,10 @@ pub fn examples() -> Vec<Example> {
     let (right, refused) =
         (("DB_HOST", "web-db"), |host| format!("FATAL dial tcp {host}:5432: connect: connection refused"));
     vec![
+        given(&[right])
+            .app(json!({"envFrom": [{"secretRef": {"name": "db"}}]}))
+            .logs(&refused("127.0.0.1"))
+            .says("whether Secret db names 127.0.0.1"),
         given(&[right]).logs(&refused("127.0.0.1")).says("seems to ignore DB_HOST"),
         given(&[right]).logs(&refused("postgres")).says("None of its variables names postgres"),
         given(&[right, ("OLD_HOST", "postgres")]).logs(&refused("postgres")).never_says("ignore"),

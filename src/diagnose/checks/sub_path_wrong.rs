@@ -26,7 +26,9 @@ fn not_in_the_volume<'a>(subject: &Subject<'a>, mount: MountedVolume<'a>, sub_pa
             // One of the two names must be only that of the file in the container, or else they tell two settings apart.
             let is_one_file = [sub_path, near].iter().any(|name| mount.path().ends_with(name));
             let has_a_stage = names::has_a_stage(sub_path) || names::has_a_stage(near);
-            let is_sure = names::is_surely_a_slip(sub_path, near) || is_one_file && !has_a_stage;
+            let is_in_use =
+                mount.container.volume_mounts.iter().any(|it| it.name == mount.mount.name && it.sub_path == near);
+            let is_sure = names::is_surely_a_slip(sub_path, near) || is_one_file && !has_a_stage && !is_in_use;
             set_to(mount, near, finding).unless_another(is_sure, near)
         }
         _ => Mistake::new(mount.field().at("subPath"), finding, "Set subPath to the one that is meant."),
@@ -80,7 +82,10 @@ pub fn examples() -> Vec<Example> {
             .app(json!({"volumeMounts": {"mountPath": "/scripts/start.sh"}}));
         web.cannot_start("exec: \"/scripts/start.sh\": permission denied")
     };
+    let two_files = ["app.yaml", "shop.yaml"]
+        .map(|it| json!({"name": "files", "mountPath": format!("/etc/shop/{it}"), "subPath": it}));
     vec![
+        mounting(file, &["shop.yaml"]).app(json!({"volumeMounts": two_files})).logs(log).says("only if"),
         taking("app.yml", &["app.yaml", "b"]).logs(log).fixed_by(&["-   subPath: app.yml", "+   subPath: app.yaml"]),
         taking("app.yml", &["app.yaml", "b"]).cannot_start(not_mounted).fixed_by(&["+   subPath: app.yaml"]),
         taking("prod.yaml", &["dev.yaml"]).logs(log).says("only if"),

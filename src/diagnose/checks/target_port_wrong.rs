@@ -51,7 +51,9 @@ fn find(destination: &Destination) -> Option<Mistake> {
     // A port may be served without being declared. Only a refusal shows that it is closed, and only if the pods were
     // ready by then and nobody else gets through.
     let Some(Call { client, .. }) = destination.call else {
-        let is_the_only_way = mistake.has_a_fix() && object.spec.ports.len() == 1 && !is_in_the_spec(spec, port);
+        let is_the_only_way = mistake.has_a_fix()
+            && object.spec.ports.len() == 1
+            && !spec.all_containers().any(|it| it.mentions_port(port));
         let mistake = if is_the_only_way { mistake.worth_a_warning() } else { mistake };
         return Some(mistake.only_if(&format!("its pods do not listen on {port} undeclared")));
     };
@@ -72,15 +74,13 @@ fn find(destination: &Destination) -> Option<Mistake> {
 
 /// The ports that its log names, if they are the declared ones, and nothing in the log or the spec hints at this one.
 fn listens_elsewhere(destination: &Destination, pod: &Pod, spec: &PodSpec, port: u16) -> Option<String> {
-    let open: BTreeSet<_> = destination.world.listens_on(pod)?.iter().filter_map(|it| it.port).collect();
+    // A program that listens on loopback stands behind a proxy, which may well have this port.
+    let addresses = destination.world.listens_on(pod).filter(|all| !all.iter().any(|it| it.is_loopback()))?;
+    let open: BTreeSet<_> = addresses.iter().filter_map(|it| it.port).collect();
     // With a second port, the Service may lead to a second server that says nothing.
     let has_one_port = destination.service()?.ports.len() == 1;
-    (has_one_port && open == served(spec) && !is_in_the_spec(spec, port)).then(|| names::list(open))
-}
-
-fn is_in_the_spec(spec: &PodSpec, port: u16) -> bool {
-    let mut texts = spec.all_containers().flat_map(ContainerSpec::texts);
-    texts.any(|text| text.split(|c: char| !c.is_ascii_digit()).any(|number| number.parse() == Ok(port)))
+    (has_one_port && open == served(spec) && !spec.all_containers().any(|it| it.mentions_port(port)))
+        .then(|| names::list(open))
 }
 
 fn compare(service: &Service, object: &ServiceObject, entry: &ServicePort, spec: &PodSpec) -> Option<Mistake> {
@@ -103,13 +103,16 @@ fn compare(service: &Service, object: &ServiceObject, entry: &ServicePort, spec:
 
     // A port that another entry leads to is for something else.
     let is_taken = |port: u16| object.spec.ports.iter().any(|other| resolve(other) == Some(port));
-    let lacks_tls = |port: u16| {
-        target.to_string() == "https" && declared().any(|it| it.container_port == port && it.name == "http")
+    // A name may stand for a server that is turned off, and the pod's other port is not for that one's callers.
+    let may_stand_in = |port: u16| {
+        let Port::Name(wanted) = &target else { return true };
+        let is_secure = names::words(wanted).iter().any(|word| ["https", "ssl", "tls"].contains(&&**word));
+        let is_named_as_the_entry = declared().any(|it| it.container_port == port && it.name == entry.name);
+        !is_secure && !logs::is_of_a_side_server(wanted) && (object.spec.ports.len() == 1 || is_named_as_the_entry)
     };
-    let is_free = |port: u16| !is_taken(port) && !lacks_tls(port);
-    main.retain(|port| is_free(*port));
+    main.retain(|port| !is_taken(*port) && may_stand_in(*port));
     let is_misspelt =
-        |it: &&ContainerPort| is_free(it.container_port) && names::is_surely_a_slip(&it.name, &target.to_string());
+        |it: &&ContainerPort| !is_taken(it.container_port) && names::is_surely_a_slip(&it.name, &target.to_string());
     let right = match (declared().find(is_misspelt), &main[..]) {
         (Some(port), _) => port.container_port,
         (None, [only]) => *only,
@@ -161,7 +164,16 @@ pub fn examples() -> Vec<Example> {
         [cart, config_map("cart", &[(key, "db")])]
     };
     let uncalled = |log: &str| web.is_healthy().whose_server_logs(log);
+    let by_name = |declared: &str, wanted: &str| {
+        let [service, ..] = server_with("web", 443, json!({"ports": {"targetPort": wanted}}));
+        app(declaring(declared, 8080)).beside([service]).is_healthy().says("no port of that name")
+    };
     vec![
+        by_name("http", "https"),
+        by_name("web", "https"),
+        by_name("cluster", "metrics"),
+        by_name("web", "http").has_fix("Exact", "Service/web", &["+   targetPort: 8080"]),
+        uncalled("Listening at: http://127.0.0.1:9090").never_says("targetPort"),
         uncalled("Listening on :9090").says("listen on 9090").has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),
         uncalled("Listening on :9090\nadmin server listening on :8080").never_says("targetPort"),
         setting(&[("DB_HOST", "db")])
@@ -169,10 +181,6 @@ pub fn examples() -> Vec<Example> {
             .is_healthy()
             .whose_server_logs("Listening on :9090")
             .says("listen on 9090"),
-        app(declaring("http", 8080))
-            .beside(server_with("web", 443, json!({"ports": {"targetPort": "https"}})).into_iter().take(1))
-            .is_healthy()
-            .says("no port of that name"),
         uncalled("ready").never_says("targetPort"),
         uncalled("ready").asking_for("Service/db").says("but only if its pods do not listen on 8080 undeclared"),
         web.logs(DB_REFUSED).has_fix("Exact", "Service/db", &["+   targetPort: 9090"]),

@@ -1,6 +1,7 @@
 //! A variable that only another container of the pod gets.
 
 use super::prelude::{variables::from_key, *};
+use crate::model::program_of;
 
 pub const CHECK: Check = Check::Variable(find);
 
@@ -26,6 +27,13 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     if is_only_theirs(entry) || others.iter().any(|(_, other)| other != entry) {
         return Some(mistake);
     }
+    // An exporter or a backup tool has a login of its own under the same name.
+    if program_of(&first.image) != program_of(&lacking.container.image) {
+        return Some(
+            mistake
+                .advising_also(&format!("{} runs another image, so its value may not be the right one.", first.name)),
+        );
+    }
     if let Some(key) = loaded_key(first).filter(|key| key.key == name && first.variable(name).is_none()) {
         return Some(lacking.loading(key.config_map, finding));
     }
@@ -40,8 +48,11 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
 #[cfg(test)]
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
-    let beside_a_proxy = |name| setting(&[]).sidecar(json!({"name": "proxy", "env": env(&[(name, "80")])}));
+    let beside_a_proxy =
+        |name| setting(&[]).sidecar(json!({"name": "proxy", "image": "shop:1", "env": env(&[(name, "80")])}));
+    let exporter = json!({"name": "exporter", "image": "exporter:1", "env": env(&[("DATABASE_URL", "a")])});
     vec![
+        setting(&[]).sidecar(exporter).logs(UNSET).says("exporter runs another image"),
         beside_a_proxy("DATABASE_URL")
             .logs(UNSET)
             .says("only for proxy")

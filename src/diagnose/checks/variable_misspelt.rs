@@ -100,6 +100,7 @@ pub fn examples() -> Vec<Example> {
     );
     let beside_a_secret = setting(&[("DB_URL", "a")]).app(json!({"envFrom": [{"secretRef": {"name": "db"}}]}));
     all.extend([
+        setting(&[("LDAP_URL", "a")]).logs("FATAL: LDAPS_URL is not set").says("only if LDAP_URL is meant"),
         beside_a_secret.logs("FATAL cannot use DATABASE_URL").says("only if Secret db has no DATABASE_URL"),
         beside_a_secret.logs(UNSET).fixed_by(&[]),
         two.fixed_by(&["+   name: DATABASE_URL", "+   name: REDIS_URL"]),

@@ -158,7 +158,7 @@ fn obstacle(why: &str, image: &str) -> PullObstacle {
         return PullObstacle::Known;
     }
     // Names and URLs may hold any word.
-    let repository = image.rsplit('/').next().and_then(|name| name.split([':', '@']).next()).unwrap_or(image);
+    let repository = crate::model::program_of(image);
     let is_a_name = |word: &&str| word.contains('/') || word.split([':', '@', ',', '"']).any(|part| part == repository);
     let prose = why.split(' ').filter(|word| !is_a_name(word)).collect::<Vec<_>>().join(" ").to_lowercase();
     let found = WORDS.iter().find(|(_, words)| words.iter().any(|word| prose.contains(word)));

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A revision that stood for longer was in use, so whatever broke it would break those before it too.
-const TRIED_FOR: Seconds = 6 * 3600;
+pub const TRIED_FOR: Seconds = 6 * 3600;
 /// The kubelet repeats the Events of a failing pod at least this often.
 const REPEATED_WITHIN: Seconds = 600;
 

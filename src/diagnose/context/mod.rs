@@ -19,7 +19,7 @@ pub use abandoned::Abandoned;
 pub use change::{ChangeQuery, failed_after_going_back, previous_state};
 pub use dependency::{behind, describe as describe_dependency, service_behind, shared_by_many};
 pub use difference::between as difference_between;
-pub use history::History;
+pub use history::{History, TRIED_FOR};
 pub use impact::{impact, services_without_slices};
 pub use last_edit::LastEdit;
 pub use manager::{Deployer, HELM_RELEASE, manager, manager_of, mark_of};

@@ -15,6 +15,9 @@ static IN_A_FIELD: LazyRegex = LazyRegex::new(
 const SIDE_SERVERS: [&str; 10] =
     ["metrics", "prometheus", "debug", "pprof", "jmx", "inspector", "udp", "ntp server", "dns server", "ssh server"];
 
+/// The port by which the members of a cluster talk to each other is up early too.
+const FOR_PEERS: [&str; 6] = ["gossip", "hazelcast", "jgroups", "memberlist", " raft", "remoting"];
+
 /// Takes a line of a log, or a port's name.
 pub fn is_of_a_side_server(text: &str) -> bool {
     let text = text.to_lowercase();
@@ -24,8 +27,10 @@ pub fn is_of_a_side_server(text: &str) -> bool {
 /// Those on which it serves more than metrics and the like.
 pub fn main_addresses(log: &str) -> Vec<Endpoint> {
     // DEBUG in capitals is a line's level, and no debugger.
-    let lines = log.lines().filter(|line| !is_of_a_side_server(&line.replace("DEBUG", "")));
-    lines.flat_map(listening_on).collect()
+    let lines = log.lines().map(|line| line.replace("DEBUG", ""));
+    let is_for_peers = |line: &str| FOR_PEERS.iter().any(|word| line.contains(word));
+    let lines = lines.filter(|line| !is_of_a_side_server(line) && !is_for_peers(&line.to_lowercase()));
+    lines.flat_map(|line| listening_on(&line)).collect()
 }
 
 /// Each once. The host is empty where the log gives only a port.

@@ -36,6 +36,11 @@ impl<'a> Subject<'a> {
         [Some(workload), release, stem].into_iter().flatten().collect()
     }
 
+    /// The stem of its name is left out: web-db is not for web-staging, nor prod-billing for prod-orders.
+    fn sure_prefixes(&self) -> impl Iterator<Item = &'a str> {
+        [&*self.failed.workload.name.name].into_iter().chain(self.labels().and_then(|labels| labels.get(RELEASE)))
+    }
+
     /// Whether a name begins with that of the workload or of its Helm release.
     pub fn has_its_prefix(&self, name: &str) -> bool {
         self.prefixes().iter().any(|prefix| format!("{name}-").starts_with(&format!("{prefix}-")))
@@ -52,7 +57,7 @@ impl<'a> Subject<'a> {
 
     /// Whether `near` can only have been meant for `wanted`, going by its name and the labels of its object.
     pub fn is_surely_meant(&self, wanted: &str, near: &str, labels: &LabelPairs) -> bool {
-        let lacks_its_prefix = self.prefixes().iter().any(|prefix| near == format!("{prefix}-{wanted}"));
+        let lacks_its_prefix = self.sure_prefixes().any(|prefix| near == format!("{prefix}-{wanted}"));
         let is_a_slip = names::is_surely_a_slip(wanted, near) && !self.spells_it_the_same(wanted, near);
         (lacks_its_prefix || is_a_slip) && self.may_own(labels)
     }
@@ -76,7 +81,7 @@ impl<'a> Subject<'a> {
     pub fn is_its_own_service(&self, name: &str) -> bool {
         let has_one_more_word = name
             .rsplit_once('-')
-            .is_some_and(|(stem, last)| self.prefixes().contains(&stem) && !names::is_a_stage(last));
+            .is_some_and(|(stem, last)| self.sure_prefixes().any(|prefix| prefix == stem) && !names::is_a_stage(last));
         has_one_more_word && labels_of_service(self.world, name).is_some_and(|labels| self.may_own(&labels))
     }
 

@@ -1,6 +1,6 @@
 //! Which of the servers in a container's settings an error means, when it names none.
 
-use super::{Destination, Setting, Subject};
+use super::{Destination, Setting, Subject, names};
 use crate::{
     diagnose::{
         logs::Endpoint,
@@ -22,6 +22,14 @@ const KINDS_OF_SERVER: [(&[&str], u16); 10] = [
     (&["memcache"], 11211),
     (&["nats"], 4222),
     (&["etcd"], 2379),
+];
+/// The words by which a setting names the role of a server, and the usual ports of those that play it.
+#[rustfmt::skip]
+const ROLES: [(&[&str], &[u16]); 4] = [
+    (&["db", "database", "sql", "pghost", "pg"], &[1433, 3306, 5432, 27017]),
+    (&["cache"], &[6379, 11211]),
+    (&["broker", "queue", "mq"], &[4222, 5672, 6379, 9092]),
+    (&["mail", "smtp"], &[25, 465, 587, 1025]),
 ];
 /// Those of these kinds that can answer with an HTTP or gRPC status.
 const PORTS_OF_HTTP: [u16; 2] = [9200, 2379];
@@ -50,6 +58,24 @@ impl NamedServer {
 
 fn kind_named_by(word: &str) -> Option<usize> {
     KINDS_OF_SERVER.iter().position(|(names, _)| names.iter().any(|name| word.starts_with(name)))
+}
+
+impl Setting<'_> {
+    /// Whether it can be what led a call to this port. One that names no port must name a server that has it.
+    pub fn may_lead_to(&self, port: u16, subject: &Subject) -> bool {
+        let by_scheme = [("http://", 80), ("https://", 443)].into_iter().find(|(it, _)| self.value.starts_with(it));
+        if let Some(own) = self.port(subject).or(by_scheme.map(|(_, port)| port)) {
+            return own == port;
+        }
+        let scheme = self.value.split_once("://").map_or("", |(scheme, _)| scheme);
+        let words = names::words(&format!("{scheme}_{}", self.variable().unwrap_or_default()));
+        let by_role = ROLES.iter().find(|(names, _)| words.iter().any(|word| names.contains(&&**word)));
+        match (words.iter().find_map(|word| kind_named_by(word)), by_role) {
+            (Some(kind), _) => KINDS_OF_SERVER[kind].1 == port,
+            (None, Some((_, ports))) => ports.contains(&port),
+            (None, None) => KINDS_OF_SERVER.iter().all(|(_, usual)| *usual != port),
+        }
+    }
 }
 
 impl<'a> Subject<'a> {

@@ -19,7 +19,7 @@ use std::cell::OnceCell;
 
 pub use belonging::{belong_together, labels_of, labels_of_service, sets_apart};
 pub use destination::{Call, Destination};
-pub use mounts::{MountedVolume, is_a_shared_directory};
+pub use mounts::{MountedVolume, is_a_shared_directory, speaks_of_data};
 pub use probes::ProbeInSpec;
 pub use references::one_of;
 pub use resource::Resource;

@@ -30,6 +30,9 @@ const STAGES: [&str; 26] = [
     "new",
 ];
 
+/// `HTTPS_PORT` is no plural of `HTTP_PORT`.
+const SECURED_BY_AN_S: [&str; 10] = ["amqp", "ftp", "grpc", "http", "imap", "ldap", "mqtt", "redis", "smtp", "ws"];
+
 const LONG_WORD: usize = 7;
 /// Shorter words that every cluster has.
 const COMMON_WORDS: [&str; 30] = [
@@ -129,7 +132,7 @@ fn is_no_other_word(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     let is_swapped = a.len() == b.len() && sorted_letters(a) == sorted_letters(b);
     let is_doubled = a.len() != b.len() && without_repeats(a) == without_repeats(b);
-    let is_a_plural = long.strip_suffix('s') == Some(short);
+    let is_a_plural = long.strip_suffix('s') == Some(short) && !SECURED_BY_AN_S.contains(&short);
     let lacks_an_inner_letter = a.len() != b.len() && !long.starts_with(short) && !long.ends_with(short);
     // Short names of people and places are often one letter apart, as Marin and Martin or Ana and Anna are.
     let is_no_name = long.len() >= LONG_WORD || [a, b].iter().any(|word| COMMON_WORDS.contains(word));

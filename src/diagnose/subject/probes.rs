@@ -65,7 +65,9 @@ impl<'a> ProbeInSpec<'a> {
         let field = |probe: Self| Some(probe.field().at(probe.spec.handler()?.0).at(key));
         let value = |probe: &Self| read(probe.spec.handler()?.1);
         let (kind, from) = (self.kind, value(&self)?);
-        let alike = self.others().filter(|other| value(other).as_ref() == Some(&from) && other.port() == self.port());
+        let has_the_field = |other: &Self| key == "port" || other.spec.http_get.is_some();
+        let alike = self.others().filter(has_the_field);
+        let alike = alike.filter(|other| value(other).as_ref() == Some(&from) && other.port() == self.port());
         let edit: Edit = [self].into_iter().chain(alike).filter_map(field).map(|it| Edit::set(it, &to)).collect();
         let remedy = format!("Change the {key} of the {kind}Probe from {} to {}.", from.to_string(), to.to_string());
         (from != to).then_some(Mistake::new(field(self)?, finding, remedy).with_fix(FixKind::Exact, edit))

@@ -91,12 +91,7 @@ impl<'a> Subject<'a> {
         let container = self.container()?;
         let loaded = self.loaded_keys(container);
         let is_set = container.variable(name).is_some() || loaded.iter().any(|key| key.variable == *name);
-        let is_unknown = |source: &&EnvFrom| {
-            let config_map =
-                source.config_map_ref.as_ref().map(|it| self.world.get::<ConfigMap>(Kind::ConfigMap, &it.name));
-            matches!(config_map, None | Some(Lookup::Unknown))
-        };
-        let may_be_in = container.env_from.iter().find(is_unknown).filter(|_| *mention == Mention::Named);
+        let may_be_in = (*mention == Mention::Named).then(|| self.unread_source(container)).flatten();
         (!is_set).then(|| Lacking {
             name,
             mention: *mention,
@@ -105,6 +100,16 @@ impl<'a> Subject<'a> {
             env: self.field().at("env"),
             may_be_in,
         })
+    }
+
+    /// A Secret in `envFrom`, or a ConfigMap there that could not be read. It may hold any variable.
+    pub fn unread_source(&self, container: &'a ContainerSpec) -> Option<&'a EnvFrom> {
+        let is_unknown = |source: &&EnvFrom| {
+            let config_map =
+                source.config_map_ref.as_ref().map(|it| self.world.get::<ConfigMap>(Kind::ConfigMap, &it.name));
+            matches!(config_map, None | Some(Lookup::Unknown))
+        };
+        container.env_from.iter().find(is_unknown)
     }
 
     pub fn loaded_keys(&self, container: &ContainerSpec) -> Vec<LoadedKey<'a>> {

@@ -120,6 +120,11 @@ impl ContainerSpec {
         self.env.iter().map(EnvVar::text).chain(self.arguments())
     }
 
+    /// Whether a variable or argument has this port as a number of its own.
+    pub fn mentions_port(&self, port: u16) -> bool {
+        self.texts().any(|text| text.split(|c: char| !c.is_ascii_digit()).any(|number| number.parse() == Ok(port)))
+    }
+
     pub fn mounts(&self, volume: &Volume) -> bool {
         self.volume_mounts.iter().any(|mount| mount.name == volume.name)
     }

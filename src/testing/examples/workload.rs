@@ -13,11 +13,18 @@ pub struct Web {
     labels: Value,
     previous: Option<Value>,
     others: Vec<Value>,
+    rolled_out_at: i64,
 }
 
 /// With these fields on its container.
 pub fn app(fields: Value) -> Web {
-    Web { spec: container(web(), fields)["spec"].clone(), labels: json!({}), previous: None, others: Vec::new() }
+    Web {
+        spec: container(web(), fields)["spec"].clone(),
+        labels: json!({}),
+        previous: None,
+        others: Vec::new(),
+        rolled_out_at: 0,
+    }
 }
 
 /// The pod, which neither of two nodes takes.
@@ -50,6 +57,10 @@ impl Web {
     /// As revision 2, which followed this one.
     pub fn after(self, previous: Web) -> Self {
         Self { previous: Some(previous.spec), ..self }
+    }
+
+    pub fn rolled_out_at(self, time: i64) -> Self {
+        Self { rolled_out_at: time, ..self }
     }
 
     pub fn beside(mut self, objects: impl IntoIterator<Item = Value>) -> Self {
@@ -144,6 +155,7 @@ impl Web {
         let replica_set = |name: &str, number: &str, pod_spec: &Value| {
             let set =
                 spec(object("apps/v1", "ReplicaSet", name, numbered(number)), json!({"template": {"spec": pod_spec}}));
+            let set = with(set, json!({"metadata": {"creationTimestamp": at(self.rolled_out_at)}}));
             with(set, owned_by("apps/v1", "Deployment", "web"))
         };
         let newest = if self.previous.is_some() { "2" } else { "1" };

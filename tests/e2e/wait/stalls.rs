@@ -14,7 +14,7 @@ fn with_on_delete_it_ends_and_says_which_pods_are_not_updated() {
         ns.apply(&manifest);
         let pod = ns.await_pod(name, "to run", |status| status["phase"] == "Running");
         ns.kubectl(&["set", "env", &target, "RELEASE=2"]).run();
-        let command = format!("kubectl delete pod {}", text(&pod, "/metadata/name"));
+        let command = format!("delete pod {}", text(&pod, "/metadata/name"));
         assert_ends(&wait_by_default(&ns, &[&target]), 0, &["not all have the newest spec", "OnDelete", &command]);
     }
 }
@@ -60,7 +60,7 @@ fn a_paused_deployment_is_stuck_only_if_it_holds_a_change_back() {
     assert_ends(&wait(&ns, &["deployment/web"]), 0, &["is rolled out"]);
 
     ns.kubectl(&["set", "env", "deployment/web", "RELEASE=2"]).run();
-    assert_ends(&wait(&ns, &["deployment/web"]), 1, &["it is paused", "kubectl rollout resume deployment/web"]);
+    assert_ends(&wait(&ns, &["deployment/web"]), 1, &["it is paused", "rollout resume deployment/web"]);
     ns.kubectl(&["rollout", "resume", "deployment/web"]).run();
     assert_ends(&wait(&ns, &["deployment/web"]), 0, &["is rolled out"]);
 }
@@ -71,7 +71,7 @@ fn a_stateful_set_behind_a_broken_old_pod_is_stuck_until_that_is_deleted() {
     ns.apply(&probed("StatefulSet", "db", "exit 78"));
     assert_ends(&wait(&ns, &["statefulset/db"]), 1, &["MigrationFailed"]);
     ns.apply(&probed("StatefulSet", "db", "true"));
-    assert_ends(&wait(&ns, &["statefulset/db"]), 1, &["is stuck", "kubectl delete pod db-0"]);
+    assert_ends(&wait(&ns, &["statefulset/db"]), 1, &["is stuck", "delete pod db-0"]);
     ns.kubectl(&["delete", "pod", "db-0"]).run();
     assert_ends(&wait(&ns, &["statefulset/db"]), 0, &["is rolled out"]);
 }
