@@ -37,7 +37,7 @@ fn find(subject: &Subject) -> Option<Vec<Mistake>> {
 /// OpenShift and others inject their certificates into a ConfigMap that is deployed empty, with a mark that asks for them.
 fn is_filled_later(config_map: &ConfigMap) -> bool {
     let mut marks = config_map.metadata.labels.iter().chain(&config_map.metadata.annotations).flatten();
-    marks.any(|(key, _)| key.contains("/inject"))
+    marks.any(|(key, _)| key.contains("/inject-"))
 }
 
 fn missing_key(uses: &[Use], config_map: &ConfigMap, key: &str) -> Option<Mistake> {

@@ -32,7 +32,9 @@ pub fn examples() -> Vec<Example> {
         (|fields| app(json!({})).is_planned().written_with(fields), "spec.template.spec.containers[app]");
     let resources = |resources| written(json!({"resources": resources}));
     vec![
-        resources(json!({"limits": {"memory": "${MEMORY}"}})).says("only if nothing fills that variable in"),
+        resources(json!({"limits": {"memory": "${MEMORY}"}}))
+            .asking_for("Deployment/web")
+            .says("only if nothing fills that variable in"),
         written(json!({"env": [{"name": "PIN", "value": 4711}]}))
             .says("in quotes")
             .never_says("4711")

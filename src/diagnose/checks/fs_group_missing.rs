@@ -1,5 +1,7 @@
 //! A volume whose files the container's user may not use, and that the pod gives to no group.
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+
 use super::prelude::*;
 use crate::model::VolumeSource;
 
@@ -41,11 +43,20 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
     // The kubelet gives the group to every file of every claim, for good.
     let mut claims =
         subject.spec()?.volumes.iter().filter_map(|volume| Some(&volume.persistent_volume_claim.as_ref()?.name));
-    Some(match claims.find_map(|claim| Some((claim, subject.shares(Kind::PersistentVolumeClaim, claim)?))) {
+    Some(match claims.find_map(|claim| Some((claim, shared(subject, claim)?))) {
         Some((claim, shared)) => {
             mistake.only_if(&format!("the files of claim {claim} may change their group: it {shared}"))
         }
         None => mistake.with_fix(WidensAccess, Edit::set(field, group)),
+    })
+}
+
+/// What is behind a claim for many nodes, such as an NFS export, may also be used from outside the namespace.
+fn shared(subject: &Subject, name: &str) -> Option<String> {
+    subject.shares(Kind::PersistentVolumeClaim, name).or_else(|| {
+        let claim = subject.world.get::<PersistentVolumeClaim>(Kind::PersistentVolumeClaim, name).found()?;
+        let modes = claim.spec.as_ref()?.access_modes.as_ref()?;
+        modes.iter().any(|mode| mode == "ReadWriteMany").then(|| "is ReadWriteMany, so others may use its files".into())
     })
 }
 
@@ -58,6 +69,15 @@ pub fn examples() -> Vec<Example> {
     let web = running_as(claim("data"), 1000);
     let widened = |example: Example| example.has_fix("WidensAccess", "Deployment/web", &["+   fsGroup: 1000"]);
     vec![
+        web.clone()
+            .beside([object(
+                "v1",
+                "PersistentVolumeClaim",
+                "data",
+                json!({"spec": {"accessModes": ["ReadWriteMany"]}}),
+            )])
+            .logs(denied)
+            .says("is ReadWriteMany"),
         widened(web.logs(denied)),
         widened(
             web.logs(

@@ -46,7 +46,10 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 /// A proxy to a database outside the cluster listens on loopback.
 fn lost_its_sidecar(subject: &Subject, host: &str) -> Option<Mistake> {
     let rollout = subject.since_it_ran_well()?;
-    let sidecar = &rollout.spec_before.all_containers().find(|it| rollout.spec_now.container(&it.name).is_none())?.name;
+    let before = rollout.spec_before;
+    let native = before.init_containers.iter().filter(|it| it.restart_policy.as_deref() == Some("Always"));
+    let sidecar =
+        &before.containers.iter().chain(native).find(|it| rollout.spec_now.container(&it.name).is_none())?.name;
     Some(Mistake::new(
         Field::of("containers").item(sidecar),
         format!("{rollout} removed the container {sidecar}, and nothing else runs in this pod."),
@@ -135,6 +138,10 @@ pub fn examples() -> Vec<Example> {
     let (database, cache) = (("DB_HOST", "localhost"), ("REDIS_URL", "redis://localhost:6379"));
     let proxy = |port| with(json!({"name": "proxy"}), declaring("a", port));
     vec![
+        given(&[database])
+            .after(setting(&[database]).pod(json!({"initContainers": [{"name": "wait"}]})))
+            .logs(log)
+            .fixed_by(&[]),
         given(&[("APP_URL", "http://localhost")]).logs(log).never_says("APP_URL"),
         given(&[("MAIL_HOST", "localhost")]).logs(log).never_says("MAIL_HOST"),
         given(&[database])

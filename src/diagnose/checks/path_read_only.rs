@@ -97,13 +97,16 @@ fn in_the_image(subject: &Subject, path: &Path) -> Option<Mistake> {
 
 /// Many servers keep their data in a directory below /tmp until a setting names another.
 fn claim_it_may_have_missed<'a>(subject: &Subject<'a>, path: &Path) -> Option<MountedVolume<'a>> {
-    let is_short_lived =
-        path.extension().is_some_and(|ending| ["lock", "pid", "sock", "tmp"].iter().any(|it| ending == *it));
-    let may_be_data = path.ancestors().skip(1).any(|parent| parent.ends_with("tmp")) && !is_short_lived;
+    // A name that is made up for one run has a long number in it.
+    let is_of_a_run = |word: &String| {
+        ["lock", "pid", "sock", "temp"].contains(&&**word) || word.bytes().filter(u8::is_ascii_digit).count() >= 6
+    };
+    let first_below_tmp = path.iter().skip_while(|name| *name != "tmp").nth(1)?.to_str()?;
+    let is_short_lived = first_below_tmp.ends_with(".tmp") || names::words(first_below_tmp).iter().any(is_of_a_run);
     subject
         .mounts()?
         .into_iter()
-        .find(|it| may_be_data && it.volume.persistent_volume_claim.is_some() && !it.mount.read_only)
+        .find(|it| !is_short_lived && it.volume.persistent_volume_claim.is_some() && !it.mount.read_only)
 }
 
 /// Where an empty volume lets the program write to this path, without hiding what it needs.
@@ -140,6 +143,8 @@ pub fn examples() -> Vec<Example> {
     let with_a_claim =
         on_a_volume(claim("data"), "/data").app(json!({"securityContext": {"readOnlyRootFilesystem": true}}));
     vec![
+        with_a_claim.logs(&writing("/tmp/tomcat.8080.1234567")).fixed_by(&[]),
+        with_a_claim.logs(&writing("/tmp/proxy_temp")).fixed_by(&[]),
         with_a_claim.logs(&writing("/tmp/loki/chunks")).says("set it to write in /data"),
         with_a_claim.logs(&writing("/tmp/loki.pid")).fixed_by(&[]),
         covers(

@@ -19,7 +19,7 @@ fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mista
     let in_its_log = subject.symptoms.main_ports();
     // A program opens its ports one by one, and the spec shows that it is meant to have both.
     let is_meant_too =
-        container.mentions_port(port) || in_its_log.iter().chain([&port]).all(|it| declared.contains(it));
+        container.is_told_to_open(port) || in_its_log.iter().chain([&port]).all(|it| declared.contains(it));
     if !in_its_log.is_empty() && is_meant_too {
         let (name, kind, logged) = (subject.name(), probe.kind, names::list(in_its_log));
         return Some(Mistake::new(
@@ -38,7 +38,7 @@ fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mista
     {
         return Some(Mistake::clue(format!("Port {port} is declared by {}, in the same pod.", other.name)));
     }
-    if probe.has_a_port_of_its_own() || container.mentions_port(port) {
+    if probe.has_a_port_of_its_own() || container.is_told_to_open(port) {
         return told_another_port(subject, probe, port).or_else(|| only_a_side_server(subject, probe, port));
     }
     // Another probe vouches for its port only if it passes, or the port is declared too.
@@ -137,6 +137,11 @@ pub fn examples() -> Vec<Example> {
     let both_on_8080 = probed(json!({"readinessProbe": http_get("/health", 8080)}));
     let with_two_ports = probed(json!({"ports": [{"containerPort": 8080}, {"containerPort": 9095}]}));
     vec![
+        refused(
+            probed(json!({"env": env(&[("ORDERS", "http://orders:8080"), ("OPTS", "-Dpercent=8080")])})),
+            "Listening on :3000",
+        )
+        .fixed_by(&to_3000),
         refused(probed(declaring("webhook", 9443)).app(json!({"args": ["--health=:8080"]})), "").never_says("9443"),
         refused(with_two_ports, "Listening on :9095").says("opens port 8080 later"),
         refused(probed(json!({"args": ["--health=:8080"]})), "Listening on :9443").says("opens port 8080 later"),

@@ -66,20 +66,27 @@ fn change_to(destination: &Destination, service: &Service, fit: NearFit, nothing
         let own = labels_of(&object.metadata).into_iter().chain(service.selector.iter());
         belong_together(&own.collect(), &workload.pod_labels.iter().collect())
     };
-    if is_sure(workload, fit.term, (key, value)) && destination.world.service(&service.name).is_some_and(belongs) {
+    // Another name may be that of a login proxy or a maintenance page, which is to stand before these pods.
+    let is_wanted = destination.call.is_some()
+        || way::selected_before(destination.world.cluster, service).is_some_and(|it| it.key() == workload.key());
+    if is_sure(workload, fit.term, (key, value), is_wanted)
+        && destination.world.service(&service.name).is_some_and(belongs)
+    {
         return mistake.with_fix(Exact, Edit::relabel(&selector, old_key, key, value));
     }
     mistake.only_if("those pods are meant, and are not another stage's, release's or role's")
 }
 
 /// A selector that names another stage, version or role may be waiting for such pods on purpose.
-fn is_sure(workload: &Owner, (old_key, old_value): (&str, &str), (key, value): (&str, &str)) -> bool {
+/// `is_wanted` says that a caller fails for lack of the pods, or that the Service led to them before.
+fn is_sure(workload: &Owner, (old_key, old_value): (&str, &str), (key, value): (&str, &str), is_wanted: bool) -> bool {
     if old_key != key {
         return names::is_surely_a_slip(old_key, key);
     }
     let is_the_workloads_name = NAMES_A_WORKLOAD.contains(&key) && workload.this.name == value;
     let is_a_variant = old_value.contains(value) || value.contains(old_value) || names::has_a_stage(old_value);
-    !sets_apart(key) && (names::is_surely_a_slip(old_value, value) || is_the_workloads_name && !is_a_variant)
+    !sets_apart(key)
+        && (names::is_surely_a_slip(old_value, value) || is_wanted && is_the_workloads_name && !is_a_variant)
 }
 
 #[cfg(test)]
@@ -98,6 +105,10 @@ pub fn examples() -> Vec<Example> {
     let live = with(of_colour("blue"), json!({"metadata": {"name": "live"}}));
     let worker = app(json!({})).labelled(json!({"colour": "blue"}));
     vec![
+        app(declaring("http", 80))
+            .beside([with(selecting(json!({"app": "oauth2-proxy"})), json!({"metadata": {"name": "web"}}))])
+            .is_healthy()
+            .says("to app=web, but only if"),
         worker.beside([of_colour("green")]).is_healthy().never_says("accounts"),
         blue.clone()
             .beside([selecting(json!({"app": "web", "component": "metrics"}))])

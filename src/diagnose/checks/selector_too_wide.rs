@@ -28,7 +28,7 @@ fn find(destination: &Destination) -> Option<Mistake> {
     }
     let spec = &destination.world.get::<PodTemplate>(Kind::Pod, &stray.name).found()?.spec;
     let is_probed_there = |it| ProbeInSpec::all_of(spec, it).any(|probe| probe.port() == Some(port));
-    if spec.all_containers().any(|it| it.mentions_port(port) || is_probed_there(it)) {
+    if spec.all_containers().any(|it| it.is_told_to_open(port) || is_probed_there(it)) {
         return None;
     }
     let (name, concerns) = (&service.name, [server.key(), other.key()]);
@@ -55,6 +55,7 @@ pub fn examples() -> Vec<Example> {
         app(declaring("http", 8080)).beside([service, other]).is_healthy()
     };
     vec![
+        beside(json!({"command": ["work"], "env": env(&[("API", "http://web:8080")])})).says("as well"),
         beside(json!({"command": ["work"], "env": env(&[("PORT", "8080")])})).never_says("as well"),
         beside(json!({"command": ["work"], "livenessProbe": http_get("/", 8080)})).never_says("as well"),
         beside(json!({"command": ["work"]})).says("selects the pods of Deployment/worker as well"),

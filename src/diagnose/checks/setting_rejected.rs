@@ -29,7 +29,7 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 
     let (number, finding) = (rollout.from.number, format!("{rollout} set {name}."));
     let is_malformed = symptoms.calls_a_value_malformed && symptoms.mentions(value);
-    let mistake = match before.filter(|(_, old)| is_malformed && switches::is_a_plain_value(name, old)) {
+    let mistake = match before.filter(|(_, old)| is_malformed && switches::is_safe_to_restore(name, old)) {
         Some((old, _)) => Mistake::new(
             field.clone(),
             finding,
@@ -52,8 +52,10 @@ fn flags<'a>(subject: &Subject, before: &'a ContainerSpec, now: &'a ContainerSpe
     for (list, old_items, items) in [("command", &before.command, &now.command), ("args", &before.args, &now.args)] {
         for (index, item) in items.iter().enumerate().filter(|(_, item)| !old_items.contains(item)) {
             let Some((name, value)) = flag_of(item) else { continue };
-            let before =
-                old_items.iter().find_map(|old| Some((&**old, flag_of(old).filter(|(other, _)| *other == name)?.1)));
+            let before = old_items
+                .iter()
+                .filter(|old| !items.contains(old))
+                .find_map(|old| Some((&**old, flag_of(old).filter(|(other, _)| *other == name)?.1)));
             if subject.symptoms.mentions(name.trim_start_matches('-')) {
                 named.push(NewSetting { name, field: subject.field().at(list).index(index), value, before });
             }
@@ -102,6 +104,13 @@ pub fn examples() -> Vec<Example> {
             .logs("FATAL: invalid configuration: AUTH_ENABLED needs an issuer")
     };
     vec![
+        changed("AWS_REGION", "us-east-1", "eu-wst-1"),
+        changed("TENANT_ID", "4711", "47l2"),
+        changed("TIMEOUT", "30s", "30sek").fixed_by(&[]),
+        given(&["--retry=8", "--retry=eighty"])
+            .after(given(&["--retry=8"]))
+            .logs("FATAL invalid value \"eighty\" for flag --retry")
+            .says("set --retry"),
         given(&["-v", "--retention-time=s3cr3t"])
             .after(given(&["-v"]))
             .logs(unknown)

@@ -35,7 +35,9 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
         );
     }
     if let Some(key) = loaded_key(first).filter(|key| key.key == name && first.variable(name).is_none()) {
-        return Some(lacking.loading(key.config_map, finding));
+        return lacking
+            .without_its_switches(&key, finding.clone())
+            .or_else(|| Some(lacking.loading(key.config_map, finding)));
     }
     let mut entries = lacking.with_its_siblings(first);
     entries.retain(|sibling| sibling.name != name && !is_only_theirs(sibling));

@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub const CHECK: Check = Check::Variable(find);
 
+const STILL_HOLDS: &str = "its old value still holds: the rollout also added other settings";
+
 fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     let rollout = subject.since_it_ran_well()?;
     let (before, now) = rollout.container(subject.name())?;
@@ -16,10 +18,8 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     let remedy = format!("Put {removed} back, as in revision {}.", rollout.from.number);
     let mistake = lacking.omission(format!("{rollout} removed {removed}."), remedy);
 
-    // The old value may lead to the server that the rollout moved away from.
-    let mut added = now.env.iter().filter(|entry| before.variable(&entry.name).is_none());
-    Some(if added.any(|entry| may_replace(entry, old)) || !new_sources.is_empty() {
-        mistake.only_if("its old value still holds: the rollout also added other settings")
+    Some(if has_moved_on(&rollout, before, now, old) || !new_sources.is_empty() {
+        mistake.only_if(STILL_HOLDS)
     } else if is_a_switch(old) {
         mistake.only_if("it was not taken out on purpose: it is a switch")
     } else {
@@ -31,9 +31,13 @@ fn is_a_switch(entry: &EnvVar) -> bool {
     entry.value.as_deref().is_some_and(switches::is_a_switch)
 }
 
-fn may_replace(added: &EnvVar, removed: &EnvVar) -> bool {
+/// The old value may lead to the server, or be the login, that the rollout moved away from.
+fn has_moved_on(rollout: &RolloutStep, before: &ContainerSpec, now: &ContainerSpec, removed: &EnvVar) -> bool {
     let is_plain = |entry: &EnvVar| switches::is_a_plain_value(&entry.name, entry.text());
-    !is_plain(added) && !is_plain(removed) && !is_a_switch(added)
+    let mut added = now.env.iter().filter(|entry| before.variable(&entry.name).is_none());
+    let has_a_new_mount = now.volume_mounts.iter().any(|it| before.volume_mounts.iter().all(|old| old.name != it.name));
+    let has_a_new_account = rollout.spec_before.account() != rollout.spec_now.account();
+    !is_plain(removed) && (added.any(|it| !is_plain(it) && !is_a_switch(it)) || has_a_new_mount || has_a_new_account)
 }
 
 fn with_its_config_map(
@@ -57,12 +61,17 @@ fn with_its_config_map(
     }
     let edit = Edit::prepend(field.clone(), &before.env_from[key.source]);
     let remedy = format!("Put ConfigMap {old} in envFrom back, as in revision {}.", rollout.from.number);
-    let mistake = lacking.mistake(field, format!("{rollout} removed ConfigMap {old} in envFrom."), remedy);
+    let finding = format!("{rollout} removed ConfigMap {old} in envFrom.");
+    let mistake = lacking.mistake(field, &finding, remedy);
     // An error may name a switch only as a way round a protection.
     if key.config_map.value(key.key).is_some_and(switches::is_a_switch) {
         return Some(mistake.only_if(&format!("{name} was not taken out on purpose: it is a switch")));
     }
-    Some(mistake.with_fix(Exact, edit))
+    let removed = EnvVar { name: name.into(), value: key.config_map.value(key.key).map(Into::into), value_from: None };
+    if has_moved_on(rollout, before, rollout.container(subject.name())?.1, &removed) {
+        return Some(mistake.only_if(STILL_HOLDS));
+    }
+    Some(lacking.without_its_switches(&key, finding).unwrap_or(mistake.with_fix(Exact, edit)))
 }
 
 #[cfg(test)]
@@ -76,7 +85,16 @@ pub fn examples() -> Vec<Example> {
     let unloaded = |key| setting(&[]).beside([config_map("common", &[key])]).after(loading("common"));
     let generated = [config_map("web-2d29", &[right, ("QUEUE", "0")]), config_map("web-5h5f", &[("QUEUE", "1")])];
     let switch = ("ALLOW_EMPTY_PASSWORD", "yes");
+    let from_common =
+        |now: Web, keys: &[(&str, &str)]| now.beside([config_map("common", keys)]).after(loading("common")).logs(UNSET);
     vec![
+        from_common(setting(&[("PG_DSN", "b")]), &[right]).says("only if its old value still holds"),
+        from_common(setting(&[]), &[right, ("AUTH_DISABLED", "true")]).never_says("configMapRef").fixed_by(&[]),
+        setting(&[])
+            .pod(json!({"serviceAccountName": "iam"}))
+            .after(setting(&[right]))
+            .logs(UNSET)
+            .says("only if its old value"),
         put_back(changed(&[right], &[])),
         put_back(changed(&[right, ("DATABASE_USER", "a"), ("DEBUG", "1")], &[]))
             .says("DATABASE_USER")

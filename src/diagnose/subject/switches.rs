@@ -26,3 +26,13 @@ pub fn is_a_plain_value(name: &str, value: &str) -> bool {
     let is_a_place = has_a_word(&OF_A_PLACE) || value.contains(['/', ':', '@']) || names::has_a_stage(value);
     !is_a_switch(value) && !has_a_word(&OF_A_PROTECTION) && !is_a_place
 }
+
+/// Stricter, for a value that a fix puts back: an amount that identifies nothing, or how to log.
+pub fn is_safe_to_restore(name: &str, value: &str) -> bool {
+    const OF_AN_IDENTITY: [&str; 9] =
+        ["account", "db", "id", "index", "partition", "project", "shard", "tenant", "version"];
+    let has_a_word = |words: &[&str]| names::words(name).iter().any(|word| words.contains(&&**word));
+    let unit = value.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_an_amount = unit.len() < value.len() && unit.len() <= 4 && !has_a_word(&OF_AN_IDENTITY);
+    is_a_plain_value(name, value) && (is_an_amount || has_a_word(&["log", "logging", "loglevel"]))
+}

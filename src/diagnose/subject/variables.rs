@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Subject;
+use super::{Subject, switches};
 use crate::{
     api::FixKind,
     cluster::Kind,
@@ -73,6 +73,24 @@ impl Lacking<'_, '_> {
             are_siblings(other, self.name) && is_a_part && !may_be_loaded && self.container.variable(other).is_none()
         };
         from.env.iter().filter(|entry| entry.name == self.name || is_lacking(&entry.name)).collect()
+    }
+
+    /// Takes only this key, if loading all of its ConfigMap would also set a switch.
+    pub fn without_its_switches(
+        &self,
+        LoadedKey { config_map, key, .. }: &LoadedKey,
+        finding: String,
+    ) -> Option<Mistake> {
+        let is_a_switch = |value: &str| switches::is_a_switch(value) && value.starts_with(char::is_alphabetic);
+        let switch =
+            config_map.keys().into_iter().find(|it| it != key && config_map.value(it).is_some_and(is_a_switch))?;
+        let remedy = format!(
+            "Set {} from key {key} of ConfigMap {}. Loading all of it would also set {switch}.",
+            self.name,
+            config_map.name()
+        );
+        let edit = (!config_map.is_blank(key)).then(|| self.adding([&from_key(self.name, config_map, key)]));
+        Some(self.omission(finding, remedy).with_fix(FixKind::Exact, edit))
     }
 
     /// A program stops at the first variable that it misses, and its others are likely to be in the same ConfigMap.

@@ -125,6 +125,24 @@ impl ContainerSpec {
         self.texts().any(|text| text.split(|c: char| !c.is_ascii_digit()).any(|number| number.parse() == Ok(port)))
     }
 
+    /// Whether they give it as one of its own, as `--port=80` or `BIND=:80` do, and `DB=db:80` does not.
+    pub fn is_told_to_open(&self, port: u16) -> bool {
+        let names_a_server = |it: &&EnvVar| {
+            it.name
+                .strip_suffix("PORT")
+                .is_some_and(|start| !start.is_empty() && self.variable(&format!("{start}HOST")).is_some())
+        };
+        let variables = self.env.iter().filter(|it| !names_a_server(it)).map(|it| format!("{}={}", it.name, it.text()));
+        let all = Vec::from_iter(variables.chain(self.arguments().map(Into::into))).join(" ").to_lowercase();
+        let words: Vec<_> = all.split([' ', '=', '"', '\'', ';', '\n']).filter(|word| !word.is_empty()).collect();
+        let is_its_address = |word: &&str| {
+            let host = word.rsplit("//").next().and_then(|it| it.strip_suffix(&format!(":{port}")));
+            host.is_some_and(|host| ["", "*", "+", "0.0.0.0", "[::]"].contains(&host))
+        };
+        let is_its_port = |pair: &[&str]| (pair[0].ends_with("port") || pair[0] == "-p") && pair[1].parse() == Ok(port);
+        words.iter().any(is_its_address) || words.windows(2).any(is_its_port)
+    }
+
     pub fn mounts(&self, volume: &Volume) -> bool {
         self.volume_mounts.iter().any(|mount| mount.name == volume.name)
     }
