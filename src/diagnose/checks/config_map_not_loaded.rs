@@ -22,9 +22,11 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
         [] => None,
         [config_map] => {
             let finding = format!("ConfigMap {listed} has it, but {} does not load it.", subject.name());
-            Some(
-                lacking.loading(config_map, finding).unless_another(subject.is_its_own_config_map(config_map), &listed),
-            )
+            // Its switches may be for the workload that loads it already.
+            let only_the_key = lacking.without_its_switches(config_map, name, finding.clone());
+            let only_the_key = only_the_key.filter(|_| subject.shares(Kind::ConfigMap, &listed).is_some());
+            let mistake = only_the_key.unwrap_or_else(|| lacking.loading(config_map, finding));
+            Some(mistake.unless_another(subject.is_its_own_config_map(config_map), &listed))
         }
         _ => Some(lacking.omission(
             format!("ConfigMaps {listed} have it, but {} loads it from none.", subject.name()),
@@ -44,7 +46,13 @@ fn is_of_a_neighbour(subject: &Subject, config_map: &str, workload: &str) -> boo
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
     let stray = |name| setting(&[]).beside([config_map(name, &[("DATABASE_URL", "a")])]);
+    let migrator = deployment(
+        "migrate",
+        &json!({"containers": [{"name": "app", "envFrom": [{"configMapRef": {"name": "web-config"}}]}]}),
+    );
+    let with_a_switch = config_map("web-config", &[("DATABASE_URL", "a"), ("DROP_SCHEMA", "true")]);
     vec![
+        app(json!({})).beside([migrator, with_a_switch]).logs(UNSET).says("would also set DROP_SCHEMA").fixed_by(&[]),
         stray("web-config").logs(UNSET).says("does not load it").fixed_by(&["+ - {configMapRef: {name: web-config}}"]),
         stray("web-staging").logs(UNSET).says("only if web-staging is meant"),
         stray("web-2d2928k878").logs(UNSET).says("only if"),

@@ -38,12 +38,14 @@ fn by_another_probe(subject: &Subject, probe: ProbeInSpec) -> Option<Mistake> {
         return Some(Mistake::clue(finding));
     }
     let mistake = probe.changing(&finding, "path", |handler| handler.path.clone(), its_path.into())?;
-    // With the path for liveness, a pod would get requests although it lacks what it needs for them.
-    let may_mean_unready = probe.kind == ProbeKind::Readiness && !names::is_a_slip(path, its_path);
-    Some(if may_mean_unready {
-        mistake.only_if("its 404 is not the program's way to say that it is not ready")
-    } else {
-        mistake
+    Some(match probe.kind {
+        _ if names::is_a_slip(path, its_path) => mistake,
+        // With the path for liveness, a pod would get requests although it lacks what it needs for them.
+        ProbeKind::Readiness => mistake.only_if("its 404 is not the program's way to say that it is not ready"),
+        ProbeKind::Liveness if its_path.contains("read") => {
+            mistake.only_if("it has no path for liveness: this one may fail whenever a dependency is down")
+        }
+        _ => mistake,
     })
 }
 
@@ -55,22 +57,23 @@ pub fn examples() -> Vec<Example> {
     let of_tls = beside(http_get("/", 8443)).is_never_ready(r#"malformed HTTP response "\x15\x03\x01""#);
     let whose_readiness_gets = |answer: &str| {
         let failure = repeated(&web(), "Unhealthy", &format!("Readiness probe failed: {answer}"), 103, 128);
-        beside(http_get("/ready", 8080)).beside([failure]).is_killed(not_found)
+        beside(http_get("/status", 8080)).beside([failure]).is_killed(not_found)
     };
     let beside_tcp =
         app(json!({"readinessProbe": http_get("/", 8443), "livenessProbe": {"tcpSocket": {"port": 8443}}}));
     vec![
+        beside(http_get("/ready", 8080)).is_killed(not_found).says("only if it has no path for liveness"),
         beside_tcp
             .is_never_ready(r#"malformed HTTP response "\x15\x03\x01""#)
             .never_says("tcpSocket")
             .fixed_by(&["+   scheme: HTTPS"]),
         whose_readiness_gets(PROBE_TIMED_OUT).never_says("gets no error"),
-        whose_readiness_gets(PROBE_REFUSED).fixed_by(&["+   path: /ready"]),
-        beside(http_get("/ready", 8080)).is_killed(not_found).says("gets no error").fixed_by(&["+   path: /ready"]),
-        beside(http_get("/ready", 8080)).is_never_ready(not_found).says("to /health, but only if"),
+        whose_readiness_gets(PROBE_REFUSED).fixed_by(&["+   path: /status"]),
+        beside(http_get("/status", 8080)).is_killed(not_found).says("gets no error").fixed_by(&["+   path: /status"]),
+        beside(http_get("/status", 8080)).is_never_ready(not_found).says("to /health, but only if"),
         beside(http_get("/helth", 8080)).is_never_ready(not_found).fixed_by(&["+   path: /health"]),
-        beside(http_get("/ready", 9090)).is_killed(not_found),
-        beside(with(http_get("/ready", 8080), json!({"initialDelaySeconds": 60})))
+        beside(http_get("/status", 9090)).is_killed(not_found),
+        beside(with(http_get("/status", 8080), json!({"initialDelaySeconds": 60})))
             .is_killed(not_found)
             .never_says("no error"),
         of_tls.never_says("livenessProbe").fixed_by(&["+   scheme: HTTPS"]),

@@ -36,7 +36,7 @@ fn find(subject: &Subject, lacking: &Lacking) -> Option<Mistake> {
     }
     if let Some(key) = loaded_key(first).filter(|key| key.key == name && first.variable(name).is_none()) {
         return lacking
-            .without_its_switches(&key, finding.clone())
+            .without_its_switches(key.config_map, key.key, finding.clone())
             .or_else(|| Some(lacking.loading(key.config_map, finding)));
     }
     let mut entries = lacking.with_its_siblings(first);

@@ -71,7 +71,7 @@ fn with_its_config_map(
     if has_moved_on(rollout, before, rollout.container(subject.name())?.1, &removed) {
         return Some(mistake.only_if(STILL_HOLDS));
     }
-    Some(lacking.without_its_switches(&key, finding).unwrap_or(mistake.with_fix(Exact, edit)))
+    Some(lacking.without_its_switches(key.config_map, key.key, finding).unwrap_or(mistake.with_fix(Exact, edit)))
 }
 
 #[cfg(test)]

@@ -136,7 +136,9 @@ fn is_no_other_word(a: &str, b: &str) -> bool {
     let lacks_an_inner_letter = a.len() != b.len() && !long.starts_with(short) && !long.ends_with(short);
     // Short names of people and places are often one letter apart, as Marin and Martin or Ana and Anna are.
     let is_no_name = long.len() >= LONG_WORD || [a, b].iter().any(|word| COMMON_WORDS.contains(word));
-    let is_a_slip = is_swapped || is_a_plural || (is_doubled || lacks_an_inner_letter) && is_no_name;
+    // So are models and sizes, as m5large and m5xlarge are.
+    let is_a_word = is_no_name && !long.contains(|c: char| c.is_ascii_digit());
+    let is_a_slip = is_swapped || is_a_plural || (is_doubled || lacks_an_inner_letter) && is_a_word;
     is_a_slip && !is_a_stage(a) && !is_a_stage(b)
 }
 
@@ -199,6 +201,11 @@ pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_size_or_protocol_is_no_sure_slip() {
+        assert!(!is_surely_a_slip("pool-m5xlarge", "pool-m5large") && !is_surely_a_slip("HTTP_PORT", "HTTPS_PORT"));
+    }
 
     #[test]
     fn slips_are_told_from_other_names() {

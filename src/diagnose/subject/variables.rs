@@ -76,14 +76,10 @@ impl Lacking<'_, '_> {
     }
 
     /// Takes only this key, if loading all of its ConfigMap would also set a switch.
-    pub fn without_its_switches(
-        &self,
-        LoadedKey { config_map, key, .. }: &LoadedKey,
-        finding: String,
-    ) -> Option<Mistake> {
+    pub fn without_its_switches(&self, config_map: &ConfigMap, key: &str, finding: String) -> Option<Mistake> {
         let is_a_switch = |value: &str| switches::is_a_switch(value) && value.starts_with(char::is_alphabetic);
         let switch =
-            config_map.keys().into_iter().find(|it| it != key && config_map.value(it).is_some_and(is_a_switch))?;
+            config_map.keys().into_iter().find(|it| *it != key && config_map.value(it).is_some_and(is_a_switch))?;
         let remedy = format!(
             "Set {} from key {key} of ConfigMap {}. Loading all of it would also set {switch}.",
             self.name,
