@@ -119,8 +119,9 @@ pub fn examples() -> Vec<Example> {
     };
     let secret = json!({"secret": {"name": "s", "items": [{"key": "k", "path": "app.yaml"}]}});
     let projected = on_a_volume(json!({"projected": {"sources": [secret]}}), "/config");
-    let on_nfs = app(json!({"volumeMounts": [{"name": "files", "mountPath": "/config"}, {"name": "data", "mountPath": "/etc/shop"}]}))
-.pod(json!({"volumes": [{"name": "files", "configMap": {"name": "settings"}}, {"name": "data", "nfs": {"path": "/"}}]}));
+    let mounts = json!([{"name": "files", "mountPath": "/config"}, {"name": "data", "mountPath": "/etc/shop"}]);
+    let volumes = json!([{"name": "files", "configMap": {"name": "settings"}}, {"name": "data", "nfs": {"path": "/"}}]);
+    let on_nfs = app(json!({"volumeMounts": mounts})).pod(json!({"volumes": volumes}));
     let mut all = vec![
         on_nfs.beside([config_map("settings", &[("app.yaml", "a")])]).logs(NO_FILE).says("but only if"),
         web.clone().app(json!({"args": ["--otel-config=/config/app.yaml"]})).logs(NO_FILE).says("but only if"),

@@ -48,7 +48,9 @@ fn find(subject: &Subject, symptom: &Symptom) -> Option<Mistake> {
 pub fn examples() -> Vec<Example> {
     use crate::testing::examples::*;
     let sharing = |source: Value, directory: &str| {
-        let sidecar = json!({"name": "writer", "args": [format!("--out={directory}/app.yaml")], "volumeMounts": [{"name": "shared", "mountPath": directory}]});
+        let mount = json!({"name": "shared", "mountPath": directory});
+        let sidecar =
+            json!({"name": "writer", "args": [format!("--out={directory}/app.yaml")], "volumeMounts": [mount]});
         app(json!({})).sidecar(sidecar).pod(json!({"volumes": [with(source, json!({"name": "shared"}))]}))
     };
     let beside = |source, directory| sharing(source, directory).logs(NO_FILE);

@@ -82,7 +82,8 @@ fn in_the_image(subject: &Subject, path: &Path) -> Option<Mistake> {
     }
     if let Some(claim) = claim_it_may_have_missed(subject, path) {
         let remedy = format!(
-            "If that is its data, set it to write in {}, where {} is mounted. If it is only scratch space, mount an emptyDir at {place}.",
+            "If that is its data, set it to write in {}, where {} is mounted. If it is only scratch space, \
+             mount an emptyDir at {place}.",
             claim.path().display(),
             claim.volume
         );

@@ -26,7 +26,8 @@ fn by_any_sign(subject: &Subject, probe: ProbeInSpec, port: u16) -> Option<Mista
             probe.field(),
             format!("Its log names only port {logged}, and its spec has port {port} too."),
             format!(
-                "If {name} opens port {port} later in its start, give it more time with a startupProbe. If it never does, set the {kind}Probe to the port that serves its health."
+                "If {name} opens port {port} later in its start, give it more time with a startupProbe. If it never \
+                 does, set the {kind}Probe to the port that serves its health."
             ),
         ));
     }

@@ -174,6 +174,7 @@ pub fn is_a_shared_directory(path: &Path) -> bool {
 
 /// Some programs keep their data in a place for scratch files, as Kafka does in /tmp/kafka-logs.
 pub fn speaks_of_data(path: &Path) -> bool {
-    const OF_DATA: &str = "aof audit backup backups bitnami data database db journal kafka lib rdb sqlite sqlite3 storage uploads wal zookeeper";
+    const OF_DATA: &str = "aof audit backup backups bitnami data database db journal kafka lib rdb sqlite \
+                           sqlite3 storage uploads wal zookeeper";
     super::names::words(&path.to_string_lossy()).iter().any(|word| OF_DATA.split(' ').any(|it| it == word))
 }
